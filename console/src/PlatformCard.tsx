@@ -1,0 +1,32 @@
+import { useCallback } from "react";
+import { Card, Facts } from "./Card.tsx";
+import { readPlatform } from "./gateway.ts";
+import { HEALTH_LABELS } from "./HealthBanner.tsx";
+import { useReading } from "./reading.ts";
+
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "long", timeStyle: "long" });
+const unknown = <span className="aside">Unknown</span>;
+
+export function PlatformCard({ token, onForget }: { token: string; onForget: () => void }) {
+  const platform = useReading(useCallback(() => readPlatform(token), [token]));
+  return (
+    <Card title="Platform">
+      <Facts
+        reading={platform}
+        facts={{
+          Health: ({ health }) => HEALTH_LABELS[health],
+          Version: ({ version }) => version ?? unknown,
+          Initialized: ({ initializedAt }) => (initializedAt ? <Moment at={initializedAt} /> : unknown),
+        }}
+      />
+      <button type="button" onClick={onForget}>
+        {platform.state === "failed" ? "Try another token" : "Forget token"}
+      </button>
+    </Card>
+  );
+}
+
+function Moment({ at }: { at: string }) {
+  const instant = Date.parse(at);
+  return Number.isNaN(instant) ? at : <time dateTime={at}>{moments.format(instant)}</time>;
+}

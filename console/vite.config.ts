@@ -1,0 +1,8 @@
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [react()],
+  // The Content-Security-Policy allows no data: URL, so nothing is inlined.
+  build: { outDir: "build", assetsInlineLimit: 0 },
+});
