@@ -1,0 +1,150 @@
+-- Times are milliseconds since the Unix epoch. Every row is keyed by its tenant.
+
+CREATE TABLE tenants (
+  id         TEXT NOT NULL PRIMARY KEY,
+  name       TEXT NOT NULL,
+  status     TEXT NOT NULL,
+  tier       TEXT NOT NULL,
+  created_at INTEGER NOT NULL
+) STRICT;
+
+-- One row, the system tenant's. It is written with the rest of the seed, so it means "seeded".
+CREATE TABLE installation (
+  tenant_id      TEXT NOT NULL PRIMARY KEY REFERENCES tenants (id),
+  initialized_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE principals (
+  tenant_id  TEXT NOT NULL REFERENCES tenants (id),
+  id         TEXT NOT NULL,
+  name       TEXT NOT NULL,
+  role       TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, id)
+) STRICT;
+
+-- A revoked token keeps its row, so that seeding it again cannot revive it.
+CREATE TABLE tokens (
+  tenant_id    TEXT NOT NULL,
+  hash         TEXT NOT NULL UNIQUE,
+  principal_id TEXT NOT NULL,
+  issued_by    TEXT NOT NULL,
+  created_at   INTEGER NOT NULL,
+  expires_at   INTEGER,
+  revoked_at   INTEGER,
+  PRIMARY KEY (tenant_id, hash),
+  FOREIGN KEY (tenant_id, principal_id) REFERENCES principals (tenant_id, id)
+) STRICT;
+
+CREATE TABLE feature_flags (
+  tenant_id  TEXT NOT NULL REFERENCES tenants (id),
+  key        TEXT NOT NULL,
+  enabled    INTEGER NOT NULL CHECK (enabled IN (0, 1)),
+  updated_at INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, key)
+) STRICT;
+
+CREATE TABLE commands (
+  tenant_id        TEXT NOT NULL,
+  id               TEXT NOT NULL,
+  format           INTEGER NOT NULL,
+  -- What was asked for. Never updated.
+  operation        TEXT NOT NULL,
+  input            TEXT NOT NULL,
+  reason           TEXT,
+  idempotency_key  TEXT,
+  requested_by     TEXT NOT NULL,
+  requested_at     INTEGER NOT NULL,
+  -- Where it stands. Each version has exactly one receipt.
+  version          INTEGER NOT NULL,
+  state            TEXT NOT NULL,
+  attempts         INTEGER NOT NULL DEFAULT 0,
+  attempt_id       TEXT,
+  lease_expires_at INTEGER,
+  failure          TEXT,
+  finished_at      INTEGER,
+  -- When the sweep takes it for stalled (NULL: never), and how often it has since the last version.
+  due_at           INTEGER,
+  resends          INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (tenant_id, id),
+  FOREIGN KEY (tenant_id, requested_by) REFERENCES principals (tenant_id, id)
+) STRICT;
+
+CREATE UNIQUE INDEX commands_by_idempotency_key ON commands (tenant_id, requested_by, idempotency_key)
+  WHERE idempotency_key IS NOT NULL;
+
+CREATE INDEX commands_due ON commands (due_at) WHERE due_at IS NOT NULL;
+
+-- What an attempt saw. The document lies in the reports bucket, under its digest.
+CREATE TABLE evidence (
+  tenant_id   TEXT NOT NULL,
+  command_id  TEXT NOT NULL,
+  attempt_id  TEXT NOT NULL,
+  digest      TEXT NOT NULL,
+  recorded_at INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, command_id, attempt_id),
+  FOREIGN KEY (tenant_id, command_id) REFERENCES commands (tenant_id, id)
+) STRICT;
+
+-- The body is canonical JSON (RFC 8785) and names its own format. The unique version is what makes
+-- the loser of a race roll back.
+CREATE TABLE receipts (
+  tenant_id       TEXT NOT NULL REFERENCES tenants (id),
+  number          INTEGER NOT NULL,
+  command_id      TEXT,
+  command_version INTEGER,
+  body            TEXT NOT NULL,
+  PRIMARY KEY (tenant_id, number),
+  UNIQUE (tenant_id, command_id, command_version),
+  FOREIGN KEY (tenant_id, command_id) REFERENCES commands (tenant_id, id)
+) STRICT;
+
+CREATE TRIGGER receipts_are_never_updated BEFORE UPDATE ON receipts
+BEGIN
+  SELECT RAISE(ABORT, 'receipts are append-only');
+END;
+
+CREATE TRIGGER receipts_are_never_deleted BEFORE DELETE ON receipts
+BEGIN
+  SELECT RAISE(ABORT, 'receipts are append-only');
+END;
+
+-- The outbox: an event is committed with its cause, and sent until it is delivered.
+CREATE TABLE events (
+  tenant_id    TEXT NOT NULL,
+  id           TEXT NOT NULL,
+  kind         TEXT NOT NULL,
+  command_id   TEXT,
+  created_at   INTEGER NOT NULL,
+  delivered_at INTEGER,
+  due_at       INTEGER,
+  resends      INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (tenant_id, id),
+  FOREIGN KEY (tenant_id, command_id) REFERENCES commands (tenant_id, id)
+) STRICT;
+
+CREATE INDEX events_by_command ON events (tenant_id, command_id, created_at);
+
+CREATE INDEX events_due ON events (due_at) WHERE due_at IS NOT NULL;
+
+-- Queue messages that could not be handled. They may name anything, so there is no foreign key,
+-- and may hold anything, secrets included, so only the body's digest is kept.
+CREATE TABLE dead_letters (
+  tenant_id   TEXT NOT NULL,
+  queue       TEXT NOT NULL,
+  message_id  TEXT NOT NULL,
+  subject_id  TEXT,
+  cause       TEXT NOT NULL,
+  body_digest TEXT,
+  recorded_at INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, queue, message_id)
+) STRICT;
+
+-- Scratch rows of the installer's read-and-write check.
+CREATE TABLE probes (
+  tenant_id  TEXT NOT NULL REFERENCES tenants (id),
+  id         TEXT NOT NULL,
+  nonce      TEXT NOT NULL,
+  written_at INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, id)
+) STRICT;

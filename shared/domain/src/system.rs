@@ -1,0 +1,24 @@
+//! What every installation has in common.
+
+use uuid::uuid;
+
+use crate::id::{PrincipalId, TenantId};
+
+pub const TENANT_ID: &str = "ca67917c-32f5-449a-9445-aaf54a0faade";
+pub const TENANT: TenantId = TenantId::new(uuid!(TENANT_ID));
+pub const TENANT_NAME: &str = "Mnemose System";
+
+/// The first admin of the system tenant.
+pub const ROOT: PrincipalId = PrincipalId::new(uuid!("00000000-0000-4000-8000-000000000001"));
+/// The principal that the installer verifies as.
+pub const PROBE: PrincipalId = PrincipalId::new(uuid!("00000000-0000-4000-8000-000000000002"));
+
+/// The feature flags of a new installation, and whether each is on.
+pub const FEATURE_FLAGS: [(&str, bool); 1] = [("self-registration", false)];
+
+/// Key in the `config` namespace: when the installation was first seeded, in RFC 3339.
+pub const INITIALIZED_AT_KEY: &str = "system:initialized_at";
+/// Key in the `config` namespace: the installed release.
+pub const VERSION_KEY: &str = "system:version";
+/// Key in the `config` namespace: the audiences of Cloudflare Access, as a JSON array of strings.
+pub const TRUSTED_AUDIENCES_KEY: &str = "auth:trusted_audiences";

@@ -1,0 +1,22 @@
+//! Turns rows into types.
+
+use jiff::Timestamp;
+use serde::{Deserialize, de::DeserializeOwned};
+
+use crate::{Rows, StoreError};
+
+/// A time as it is stored.
+#[derive(Deserialize)]
+pub(crate) struct Millis(#[serde(with = "jiff::fmt::serde::timestamp::millisecond::required")] pub Timestamp);
+
+pub(crate) fn all<T: DeserializeOwned>(rows: Rows) -> Result<Vec<T>, StoreError> {
+    rows.into_iter().map(|row| serde_json::from_value(row.into()).map_err(unreadable)).collect()
+}
+
+pub(crate) fn first<T: DeserializeOwned>(rows: Rows) -> Result<Option<T>, StoreError> {
+    Ok(all(rows)?.into_iter().next())
+}
+
+pub(crate) fn unreadable(cause: impl ToString) -> StoreError {
+    StoreError::Unreadable(cause.to_string())
+}
