@@ -13,7 +13,7 @@ export function Card({ title, children }: { title: string; children: ReactNode }
 
 interface FactsProps<Value> {
   reading: Reading<Value>;
-  facts: Record<string, (value: Value) => ReactNode>;
+  facts: { label: string; show: (value: Value) => ReactNode }[];
 }
 
 /** The labels show while loading, so the page does not jump when the values arrive. */
@@ -27,7 +27,7 @@ export function Facts<Value>({ reading, facts }: FactsProps<Value>) {
   }
   return (
     <dl aria-busy={reading.state === "loading"}>
-      {Object.entries(facts).map(([label, show]) => (
+      {facts.map(({ label, show }) => (
         <div key={label}>
           <dt>{label}</dt>
           <dd>{reading.state === "read" ? show(reading.value) : <span className="aside">Loading…</span>}</dd>

@@ -13,11 +13,11 @@ export function PlatformCard({ token, onForget }: { token: string; onForget: () 
     <Card title="Platform">
       <Facts
         reading={platform}
-        facts={{
-          Health: ({ health }) => HEALTH_LABELS[health],
-          Version: ({ version }) => version ?? unknown,
-          Initialized: ({ initializedAt }) => (initializedAt ? <Moment at={initializedAt} /> : unknown),
-        }}
+        facts={[
+          { label: "Health", show: ({ health }) => HEALTH_LABELS[health] },
+          { label: "Version", show: ({ version }) => version ?? unknown },
+          { label: "Initialized", show: ({ initializedAt: at }) => (at ? <Moment at={at} /> : unknown) },
+        ]}
       />
       <button type="button" onClick={onForget}>
         {platform.state === "failed" ? "Try another token" : "Forget token"}

@@ -6,7 +6,13 @@ export function TenantCard() {
   const tenant = useReading(readSystemTenant);
   return (
     <Card title="System tenant">
-      <Facts reading={tenant} facts={{ Name: ({ name }) => name, ID: ({ id }) => <code>{id}</code> }} />
+      <Facts
+        reading={tenant}
+        facts={[
+          { label: "Name", show: ({ name }) => name },
+          { label: "ID", show: ({ id }) => <code>{id}</code> },
+        ]}
+      />
     </Card>
   );
 }

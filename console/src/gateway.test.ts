@@ -1,0 +1,50 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { readHealth, readPlatform, readSystemTenant } from "./gateway.ts";
+
+const TOKEN = `mnm_${"a".repeat(64)}`;
+
+function answerWith(response) {
+  const fetch = vi.fn(async () => response);
+  vi.stubGlobal("fetch", fetch);
+  return fetch;
+}
+
+afterEach(() => vi.unstubAllGlobals());
+
+test.each([
+  [200, "pass", "PASS"],
+  [503, "fail", "FAIL"],
+])("HTTP %i with status %s is the gateway's verdict", async (code, status, health) => {
+  answerWith(Response.json({ status }, { status: code }));
+  expect(await readHealth()).toBe(health);
+});
+
+test.each([
+  ["a web page", new Response("<html>")],
+  ["other JSON", Response.json({})],
+  ["a pass with an error code", Response.json({ status: "pass" }, { status: 502 })],
+])("%s is no verdict on health", async (_, response) => {
+  answerWith(response);
+  await expect(readHealth()).rejects.toThrow(`unexpected answer (HTTP ${response.status})`);
+});
+
+test("an unreachable gateway is said to be so", async () => {
+  vi.stubGlobal("fetch", () => Promise.reject(new TypeError("Failed to fetch")));
+  await expect(readSystemTenant()).rejects.toThrow("The gateway did not answer.");
+});
+
+test("a GraphQL error is shown in the gateway's words", async () => {
+  answerWith(Response.json({ data: null, errors: [{ message: "the database is away" }] }));
+  await expect(readSystemTenant()).rejects.toThrow("the database is away");
+});
+
+test("a refused token is explained", async () => {
+  answerWith(Response.json({ errors: [{ message: "no", extensions: { code: "UNAUTHENTICATED" } }] }));
+  await expect(readPlatform(TOKEN)).rejects.toThrow("This token was not accepted");
+});
+
+test("text that is not a token never leaves the page", async () => {
+  const fetch = answerWith(Response.json({}));
+  await expect(readPlatform("my other pässword")).rejects.toThrow("not a Mnemose token");
+  expect(fetch).not.toHaveBeenCalled();
+});
