@@ -1,11 +1,16 @@
 import { defineConfig } from "vitest/config";
 
+const NEED_CHROMIUM = ["e2e/{browser,console}*.test.ts"];
+
 export default defineConfig({
   test: {
-    include: ["e2e/**/*.test.ts"],
     // Each file runs a whole local Cloudflare, which keeps two cores busy.
     fileParallelism: false,
     testTimeout: 240_000,
     hookTimeout: 240_000,
+    projects: [
+      { extends: true, test: { name: "e2e", include: ["e2e/**/*.test.ts"], exclude: NEED_CHROMIUM } },
+      { extends: true, test: { name: "browser", include: NEED_CHROMIUM } },
+    ],
   },
 });

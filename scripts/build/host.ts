@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import { targetFolder, WORK_FOLDER } from "../checkout.ts";
+import { publishCopy } from "../steps/publish.ts";
+import type { Step } from "../steps/step.ts";
+import { rust } from "../tools/rust.ts";
+
+export const MNEMOSE = "dist/bin/mnemose";
+export const SEED_SQL = join(WORK_FOLDER, "bin/seed_sql");
+
+const SHARED_INPUTS = ["Cargo.toml", "Cargo.lock", "shared", "migrations", "scripts/build/host.ts"];
+
+export const mnemose: Step = {
+  title: "Compile mnemose",
+  needs: [rust],
+  product: { inputs: [...SHARED_INPUTS, "infra"], except: ["infra/harness"], outputs: [MNEMOSE] },
+  async perform({ run, scratch }) {
+    await run("cargo", ["build", ...cargoOptions(), "--package", "mnemose"]);
+    await publishCopy(join(targetFolder(), "host/mnemose"), MNEMOSE, scratch);
+  },
+};
+
+export const seedSql: Step = {
+  title: "Compile the seed",
+  needs: [rust],
+  product: { inputs: SHARED_INPUTS, outputs: [SEED_SQL] },
+  async perform({ run, scratch }) {
+    await run("cargo", ["build", ...cargoOptions(), "--package", "mnemose-store", "--example", "seed_sql"]);
+    await publishCopy(join(targetFolder(), "host/examples/seed_sql"), SEED_SQL, scratch);
+  },
+};
+
+function cargoOptions(): string[] {
+  return ["--locked", "--profile", "host", "--target-dir", targetFolder()];
+}

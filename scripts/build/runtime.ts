@@ -1,0 +1,66 @@
+// dist/runtime is what the binary needs to run wrangler and the local Cloudflare from any folder.
+
+import { cp, symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { npmProgram } from "../checkout.ts";
+import { publish } from "../steps/publish.ts";
+import type { Step } from "../steps/step.ts";
+import { packages } from "../tools/packages.ts";
+
+/** These find files and programs beside themselves, so they cannot be bundled. */
+const UNBUNDLED = ["wrangler", "miniflare"];
+/** A second, 150 MB copy of the program in workerd's platform package, for use from a shell. */
+const SPARE_WORKERD = "node_modules/workerd/bin";
+
+const HARNESS = "dist/runtime/harness.mjs";
+const MODULES = "dist/runtime/node_modules";
+const NODE = "dist/runtime/node";
+
+export const harness: Step = {
+  title: "Bundle the harness",
+  needs: [packages],
+  product: {
+    inputs: ["infra/harness", "tsconfig.base.json", "package-lock.json", "scripts/build/runtime.ts"],
+    outputs: [HARNESS],
+  },
+  async perform({ run, scratch }) {
+    const staged = join(scratch, "harness.mjs");
+    await run(npmProgram("esbuild"), [
+      "infra/harness/src/main.ts",
+      ...["--bundle", "--platform=node", "--format=esm", `--outfile=${staged}`],
+      ...UNBUNDLED.map((name) => `--external:${name}`),
+    ]);
+    await publish(staged, HARNESS);
+  },
+};
+
+export const runtimePackages: Step = {
+  title: "Copy wrangler and Miniflare",
+  needs: [packages],
+  product: {
+    inputs: ["package-lock.json", "scripts/build/runtime.ts"],
+    facts: () => [process.platform, process.arch],
+    outputs: [MODULES],
+  },
+  async perform({ run, scratch }) {
+    const selector = UNBUNDLED.map((name) => `:root > #${name}, :root > #${name} *`).join(", ");
+    const found: { location: string }[] = JSON.parse(await run("npm", ["query", selector]));
+    for (const { location } of found) {
+      await cp(location, join(scratch, location), {
+        recursive: true,
+        verbatimSymlinks: true,
+        filter: (path) => path !== SPARE_WORKERD,
+      });
+    }
+    await publish(join(scratch, "node_modules"), MODULES);
+  },
+};
+
+export const nodeLink: Step = {
+  title: "Link Node",
+  product: { inputs: [], facts: () => process.execPath, outputs: [NODE] },
+  async perform({ scratch }) {
+    await symlink(process.execPath, join(scratch, "node"));
+    await publish(join(scratch, "node"), NODE);
+  },
+};

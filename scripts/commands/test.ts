@@ -1,0 +1,46 @@
+import { dist } from "../build/dist.ts";
+import { npmProgram } from "../checkout.ts";
+import { wasmBindgen } from "../tools/bundlers.ts";
+import { packages } from "../tools/packages.ts";
+import { rust } from "../tools/rust.ts";
+import { findChromium, nextest, wasmPack } from "../tools/test-runners.ts";
+import { type Check, runChecks } from "./checks.ts";
+import { QUIET_WRANGLER } from "./dev-wrangler.ts";
+
+export function test(names: string[]): Promise<void> {
+  const chromium = findChromium();
+  return runChecks(
+    [
+      {
+        name: "rust",
+        needs: [rust, nextest],
+        command: ["cargo", "nextest", "run", "--workspace", "--locked"],
+      },
+      {
+        name: "wasm32",
+        needs: [rust, wasmPack, wasmBindgen],
+        command: ["wasm-pack", "test", "--node", "--mode", "no-install", "shared/domain", "--locked"],
+      },
+      vitest("scripts", "scripts"),
+      vitest("console", "console"),
+      vitest("harness", "infra/harness"),
+      { ...vitest("e2e", "tests", "--project", "e2e"), needs: [packages, ...dist] },
+      {
+        ...vitest("browser", "tests", "--project", "browser"),
+        needs: [packages, ...dist],
+        env: { ...QUIET_WRANGLER, MNEMOSE_CHROMIUM: chromium },
+        obstacle: chromium ? undefined : "it needs Chromium: put `chromium` on PATH, or set MNEMOSE_CHROMIUM",
+      },
+    ],
+    names,
+  );
+}
+
+function vitest(name: string, root: string, ...options: string[]): Check {
+  return {
+    name,
+    needs: [packages],
+    command: [npmProgram("vitest"), "run", "--root", root, ...options],
+    env: QUIET_WRANGLER,
+  };
+}
