@@ -38,13 +38,7 @@ export async function installFromConda({ name, version, companions = [] }, { pro
       "micromamba",
       ["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix", prefix, ...packages],
       // Downloads belong to this attempt, so an interrupted one spoils nothing for the next.
-      {
-        env: {
-          MAMBA_ROOT_PREFIX: scratch,
-          CONDA_PKGS_DIRS: join(scratch, "packages"),
-          MAMBA_REGISTER_ENVS: "false",
-        },
-      },
+      { env: { MAMBA_ROOT_PREFIX: scratch, CONDA_PKGS_DIRS: join(scratch, "packages") } },
     ).catch((error) => {
       if (!(error instanceof Failure)) throw error;
       throw new Failure(`${problem}, and conda-forge did not supply ${name} ${version}: ${error.message}`, {

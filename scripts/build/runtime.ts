@@ -1,11 +1,11 @@
 // dist/runtime is what the binary needs to run wrangler and the local Cloudflare from any folder.
 
-import { cp, symlink } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, rm, symlink } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { npmProgram } from "../checkout.ts";
 import { publish } from "../steps/publish.ts";
 import type { Step } from "../steps/step.ts";
-import { packages } from "../tools/packages.ts";
+import { foldersNeededBy, packages } from "../tools/packages.ts";
 
 /** These find files and programs beside themselves, so they cannot be bundled. */
 const UNBUNDLED = ["wrangler", "miniflare"];
@@ -43,15 +43,13 @@ export const runtimePackages: Step = {
     outputs: [MODULES],
   },
   async perform({ run, scratch }) {
-    const selector = UNBUNDLED.map((name) => `:root > #${name}, :root > #${name} *`).join(", ");
-    const found: { location: string }[] = JSON.parse(await run("npm", ["query", selector]));
-    for (const { location } of found) {
-      await cp(location, join(scratch, location), {
-        recursive: true,
-        verbatimSymlinks: true,
-        filter: (path) => path !== SPARE_WORKERD,
-      });
+    for (const folder of foldersNeededBy(UNBUNDLED)) {
+      const parent = join(scratch, dirname(folder));
+      await mkdir(parent, { recursive: true });
+      // On these thousands of files, Node's own cp is several times slower.
+      await run("cp", ["-RP", folder, parent]);
     }
+    await rm(join(scratch, SPARE_WORKERD), { recursive: true });
     await publish(join(scratch, "node_modules"), MODULES);
   },
 };

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { wasmBindgen } from "../tools/bundlers.ts";
-import { packages } from "../tools/packages.ts";
+import { foldersNeededBy, packages } from "../tools/packages.ts";
 import { rust } from "../tools/rust.ts";
 import { findChromium, wasmPack } from "../tools/test-runners.ts";
 import { bareMachine, write } from "./machine.ts";
@@ -120,6 +120,28 @@ describe("npm ci", () => {
     await machine.perform(packages);
     expect(machine.callsOf("npm ci")).toHaveLength(runs);
   });
+});
+
+test("the runtime takes what its packages need, however nested, and no optional peer", () => {
+  bareMachine();
+  const installed = {
+    "node_modules/wrangler": {
+      dependencies: { nested: "2" },
+      optionalDependencies: { "@os/linux": "1", "@os/mac": "1" },
+      peerDependencies: { peer: "1", vitest: "1" },
+      peerDependenciesMeta: { vitest: { optional: true } },
+    },
+    "node_modules/wrangler/node_modules/nested": { dependencies: { hoisted: "1", wrangler: "1" } },
+    "node_modules/nested": {},
+    "node_modules/hoisted": {},
+    "node_modules/@os/linux": {},
+    "node_modules/peer": {},
+    "node_modules/vitest": {},
+  };
+  write("node_modules/.package-lock.json", JSON.stringify({ packages: installed }));
+  expect(foldersNeededBy(["wrangler"]).sort()).toEqual(
+    ["@os/linux", "hoisted", "peer", "wrangler"].map((name) => `node_modules/${name}`),
+  );
 });
 
 describe("test tools", () => {

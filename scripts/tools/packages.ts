@@ -1,7 +1,19 @@
 import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Step } from "../steps/step.ts";
 
-type Packages = Record<string, { version?: string; integrity?: string; optional?: boolean }>;
+interface Package {
+  version?: string;
+  integrity?: string;
+  optional?: boolean;
+  dependencies?: Record<string, string>;
+  optionalDependencies?: Record<string, string>;
+  peerDependencies?: Record<string, string>;
+  peerDependenciesMeta?: Record<string, { optional?: boolean }>;
+}
+
+/** By folder, as in a lock file. */
+type Packages = Record<string, Package>;
 
 /** npm writes this last, so an interrupted install leaves none. */
 const INSTALLED = "node_modules/.package-lock.json";
@@ -14,6 +26,33 @@ export const packages: Step = {
     return "done";
   },
 };
+
+/**
+ * The folders directly in node_modules that hold the named packages and all they need. `npm query`
+ * would also follow optional peers, and so bring along the test tools.
+ */
+export function foldersNeededBy(names: string[]): string[] {
+  const installed = read(INSTALLED);
+  const resolve = (name: string, from: string): string | undefined => {
+    const folder = join(from, "node_modules", name);
+    if (folder in installed) return folder;
+    return from === "." ? undefined : resolve(name, dirname(from));
+  };
+
+  const folders = new Set(names.map((name) => `node_modules/${name}`));
+  for (const folder of folders) {
+    const { dependencies, optionalDependencies, peerDependencies, peerDependenciesMeta } =
+      installed[folder] ?? {};
+    const peers = Object.keys(peerDependencies ?? {}).filter(
+      (name) => !peerDependenciesMeta?.[name]?.optional,
+    );
+    for (const name of [...Object.keys({ ...dependencies, ...optionalDependencies }), ...peers]) {
+      const found = resolve(name, folder);
+      if (found) folders.add(found);
+    }
+  }
+  return [...folders].filter((folder) => !folder.includes("/node_modules/"));
+}
 
 function read(lockFile: string): Packages {
   return JSON.parse(readFileSync(lockFile, "utf8")).packages;
