@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt::Display};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use mnemose_domain::id::Id;
+use mnemose_domain::{id::Id, lifecycle::State};
 
 #[async_trait(?Send)]
 pub trait Database {
@@ -100,6 +100,12 @@ impl From<&str> for Value {
 impl<Kind> From<Id<Kind>> for Value {
     fn from(id: Id<Kind>) -> Self {
         Self::Text(id.to_string())
+    }
+}
+
+impl From<State> for Value {
+    fn from(state: State) -> Self {
+        serde_json::json!(state).as_str().into()
     }
 }
 

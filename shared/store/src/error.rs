@@ -1,10 +1,18 @@
-use crate::DatabaseError;
+use mnemose_domain::lifecycle::IllegalStep;
 
-/// A failure that is no fault of the caller's. Trying again is always safe.
+use crate::{DatabaseError, ServiceError};
+
+/// A failure that is no fault of the caller's.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("the database failed: {0}")]
     Database(#[from] DatabaseError),
+    #[error(transparent)]
+    Service(#[from] ServiceError),
     #[error("a stored record cannot be read: {0}")]
     Unreadable(String),
+    #[error("a record cannot be written as JSON: {0}")]
+    Unwritable(serde_json::Error),
+    #[error(transparent)]
+    IllegalStep(#[from] IllegalStep),
 }

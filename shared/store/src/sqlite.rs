@@ -65,7 +65,7 @@ fn bind(value: Value) -> SqliteValue {
 }
 
 fn object(row: &Row<'_>) -> rusqlite::Result<serde_json::Map<String, serde_json::Value>> {
-    let columns = row.as_ref().column_names().into_iter().enumerate();
+    let columns = row.as_ref().column_names().enumerate();
     columns
         .map(|(index, name)| {
             let value = match row.get_ref(index)? {

@@ -1,0 +1,51 @@
+//! One request to the API, as its handlers and resolvers see it.
+
+use std::fmt::Display;
+
+use async_graphql::{Context, Result};
+use mnemose_domain::{id::Uuid, principal::Principal};
+use mnemose_store::{Level, Services};
+use send_wrapper::SendWrapper;
+use serde_json::json;
+
+use crate::error::Code;
+
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub id: Uuid,
+    pub services: Services,
+    /// `None` for a request with no token.
+    pub caller: Option<Principal>,
+}
+
+impl Call {
+    pub fn new(services: &Services) -> Self {
+        Self { id: services.runtime.random_uuid(), services: services.clone(), caller: None }
+    }
+
+    pub fn principal(&self) -> Result<&Principal> {
+        self.caller.as_ref().ok_or_else(|| Code::Unauthenticated.error("this needs a token"))
+    }
+
+    pub fn log_error(&self, event: &str, error: impl Display) {
+        self.services.runtime.log(
+            Level::Error,
+            event,
+            json!({ "requestId": self.id, "error": error.to_string() }),
+        );
+    }
+
+    /// Makes the call available to [`resolve`].
+    pub fn attach(&self, request: async_graphql::Request) -> async_graphql::Request {
+        request.data(SendWrapper::new(self.clone()))
+    }
+}
+
+/// Runs a resolver's body. async-graphql wants `Send` futures, which JavaScript's are not; a Worker
+/// has only one thread, so the wrapper's check always holds.
+pub(crate) fn resolve<T>(
+    context: &Context<'_>,
+    body: impl AsyncFnOnce(&Call) -> Result<T>,
+) -> SendWrapper<impl Future<Output = Result<T>>> {
+    SendWrapper::new(async move { body(context.data::<SendWrapper<Call>>()?).await })
+}

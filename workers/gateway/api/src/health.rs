@@ -1,0 +1,25 @@
+//! `/health`.
+
+use mnemose_store::platform;
+use serde_json::json;
+
+use crate::{Request, Response, call::Call};
+
+pub(crate) async fn answer(call: &Call, request: &Request) -> Response {
+    if !matches!(request.method.as_str(), "GET" | "HEAD") {
+        return Response::json(405, json!({ "error": "use GET" }).to_string())
+            .with_header("allow", "GET, HEAD");
+    }
+    let (code, status) = if passes(call).await { (200, "pass") } else { (503, "fail") };
+    Response::json(code, json!({ "status": status }).to_string())
+}
+
+/// Whether the database answers and the installation is seeded. If not, the log says which.
+pub(crate) async fn passes(call: &Call) -> bool {
+    match platform::system_tenant(&*call.services.db).await {
+        Ok(Some(_)) => return true,
+        Ok(None) => call.log_error("health.failed", "the installation is not seeded"),
+        Err(error) => call.log_error("health.failed", error),
+    }
+    false
+}
