@@ -1,0 +1,110 @@
+//! `mnemose dev`: the harness, and an ordinary install into it.
+
+mod data_dir;
+mod harness;
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+pub use data_dir::DataDir;
+use harness::Harness;
+use miette::{Result, WrapErr, miette};
+use mnemose_installer::blueprint::Site;
+use mnemose_installer::runtime::{Runtime, distribution};
+use mnemose_installer::{Error, InstallOptions, RootToken};
+
+use super::install::{conclude, propose};
+use super::target::{REPORT, Source, reported};
+use crate::files::WORK_DIR;
+use crate::login::Login;
+use crate::output::error::NothingChanged;
+use crate::signals::{interruptible, stop_requested};
+
+const ENVIRONMENT: &str = "dev";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The gateway's port on this machine; 0 takes any that is free
+    #[arg(long, default_value_t = 8787)]
+    port: u16,
+    /// Where the local Cloudflare keeps its data
+    #[arg(long, value_name = "FOLDER", default_value = WORK_DIR)]
+    data_dir: PathBuf,
+    /// Stop once the install is verified
+    #[arg(long)]
+    once: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub async fn run(arguments: Arguments) -> Result<ExitCode> {
+    let (runtime, data_dir, port) = prepare(&arguments).await.wrap_err(NothingChanged)?;
+    let site = Site::on_workers_dev(&ENVIRONMENT.parse()?, harness::SUBDOMAIN);
+    let mut harness = Harness::start(&runtime, &data_dir, &site.api_host, port)?;
+    let outcome = serve(&arguments, &data_dir, &mut harness).await;
+    harness.stop().await;
+    outcome.map(|()| ExitCode::SUCCESS)
+}
+
+/// The folder is claimed before the port is tried, since a second `dev` would find both in use, but
+/// it is created only afterwards.
+async fn prepare(arguments: &Arguments) -> Result<(Runtime, DataDir, u16)> {
+    let runtime = Runtime::find(&distribution()?).map_err(Error::Problems)?;
+    let existing =
+        if arguments.data_dir.exists() { Some(DataDir::claim(&arguments.data_dir).await?) } else { None };
+    let free =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, arguments.port)).and_then(|listener| listener.local_addr());
+    let free = free.map_err(|error| {
+        let help = "stop the program that holds it, or choose another with --port";
+        miette!(help = help, "cannot listen on port {}: {error}", arguments.port)
+    })?;
+    let data_dir = match existing {
+        Some(data_dir) => data_dir,
+        None => DataDir::claim(&arguments.data_dir).await?,
+    };
+    Ok((runtime, data_dir, free.port()))
+}
+
+async fn serve(arguments: &Arguments, data_dir: &DataDir, harness: &mut Harness) -> Result<()> {
+    data_dir.withdraw_login()?;
+    let account = interruptible(harness.ready()).await?;
+    // Only these variables reach the installer, so the user's real credentials cannot.
+    let variables = [
+        ("CLOUDFLARE_API_BASE_URL", account.api_base_url),
+        ("CLOUDFLARE_API_TOKEN", account.api_token),
+        ("CLOUDFLARE_ACCOUNT_ID", account.account_id),
+        ("MNEMOSE_ORIGIN_RESOLVER", account.origin_resolver),
+        ("MNEMOSE_ENV", ENVIRONMENT.to_owned()),
+        ("PULUMI_BACKEND_URL", data_dir.state_url()?),
+        ("PULUMI_CONFIG_PASSPHRASE", data_dir.passphrase()?),
+    ];
+    let variables: BTreeMap<_, _> = variables.map(|(name, value)| (name.to_owned(), value)).into();
+
+    let ((installer, installed), report) = reported(&data_dir.path().join(REPORT), async |recorder, _| {
+        let invocation = arguments.source.invocation(variables.clone().into(), data_dir.path());
+        // Whoever can read the data folder is root, so dev.json always holds a token that works.
+        let options = InstallOptions { root_token: RootToken::ReplaceIfRevoked, ..InstallOptions::default() };
+        let proposing = propose(invocation, options, async || Vec::new(), recorder);
+        let (installer, proposal) = recorder.phase("preflight", proposing).await?;
+        let installed = installer.install(&proposal, recorder).await?;
+        Ok((installer, installed))
+    })
+    .await?;
+
+    let stop = stop_requested()?;
+    conclude(&installer, &installed, &report, &data_dir.login_path()).await?;
+    drop(installer);
+    // Last, since others wait for this file and then expect the lock to be free.
+    let mut login = Login::new(&installed.api_url, &installed.root_token);
+    login.env = variables.into_iter().chain(login.variables()).collect();
+    login.save(&data_dir.login_path())?;
+    if arguments.once {
+        return Ok(());
+    }
+    tokio::select! {
+        () = stop => Ok(()),
+        error = harness.ended() => Err(error),
+    }
+}

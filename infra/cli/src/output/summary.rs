@@ -1,0 +1,48 @@
+//! The last lines of an install.
+
+use std::path::Path;
+
+use console::style;
+use mnemose_installer::Installed;
+use mnemose_installer::report::Report;
+
+use super::count;
+
+/// `login` is the file with which the suggested command signs in.
+pub fn render(report: &Report, installed: &Installed, login: &Path) -> String {
+    let headline = format!(
+        "Mnemose {} is ready in {}: {}, {} passed.",
+        report.version.as_deref().unwrap_or_default(),
+        report.environment.as_deref().unwrap_or_default(),
+        count(report.changes, "change"),
+        count(report.checks.len(), "check"),
+    );
+    let mut text = format!("\n{}\n\n", style(headline).bold());
+    if installed.root_token_is_unseen {
+        let token = installed.root_token.expose();
+        text.push_str(&format!(
+            "The root token is shown only now. Keep it in a password manager:\n  {token}\n\n"
+        ));
+    }
+    text.push_str(&format!(
+        "  Console  {}\n  API      {}graphql\n\n",
+        installed.console_url, installed.api_url
+    ));
+    text.push_str(&format!("Try it:\n  {} run system.ping --wait --login {}", this_program(), quoted(login)));
+    text
+}
+
+/// The short name only where a new shell would find this very program under it.
+fn this_program() -> String {
+    let Ok(program) = std::env::current_exe().and_then(std::fs::canonicalize) else {
+        return "mnemose".into();
+    };
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&path).find_map(|folder| folder.join("mnemose").canonicalize().ok());
+    if found.as_ref() == Some(&program) { "mnemose".into() } else { quoted(&program) }
+}
+
+fn quoted(path: &Path) -> String {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string();
+    shlex::try_quote(&path).map(Into::into).unwrap_or_default()
+}

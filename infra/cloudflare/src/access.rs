@@ -1,0 +1,117 @@
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::account::found;
+use crate::{Account, Error, Method, Request, Result};
+
+pub const NOT_ENABLED: &[u32] = &[9999];
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Policy {
+    pub id: String,
+    #[serde(default)]
+    pub name: String,
+    #[serde(default)]
+    pub decision: String,
+    #[serde(default)]
+    pub include: Vec<Value>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Application {
+    pub id: String,
+    pub aud: String,
+    #[serde(default)]
+    pub name: String,
+    #[serde(default)]
+    pub domain: String,
+    #[serde(default)]
+    pub policies: Vec<Policy>,
+}
+
+impl Policy {
+    /// Whom the policy names: an email address for each such rule, and any other rule as its JSON.
+    pub fn subjects(&self) -> Vec<String> {
+        let subject =
+            |rule: &Value| rule["email"]["email"].as_str().map_or_else(|| rule.to_string(), str::to_owned);
+        self.include.iter().map(subject).collect()
+    }
+}
+
+fn policy_body(name: &str, emails: &[String]) -> Value {
+    let include: Vec<_> = emails.iter().map(|email| json!({ "email": { "email": email } })).collect();
+    json!({ "name": name, "decision": "allow", "include": include })
+}
+
+fn application_body(name: &str, domain: &str, policy: &str) -> Value {
+    json!({ "type": "self_hosted", "name": name, "domain": domain, "policies": [{ "id": policy, "precedence": 1 }] })
+}
+
+impl Account {
+    /// The host that signs this account's Access tokens, such as `team.cloudflareaccess.com`.
+    pub async fn team_domain(&self) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Organization {
+            auth_domain: String,
+        }
+        Ok(self.call::<Organization>(Request::get(self.path("access/organizations"))).await?.auth_domain)
+    }
+
+    pub async fn access_policies(&self) -> Result<Vec<Policy>> {
+        self.every_page(Request::get(self.path("access/policies"))).await
+    }
+
+    pub async fn create_access_policy(&self, name: &str, emails: &[String]) -> Result<Policy> {
+        let request = Request::json(Method::POST, self.path("access/policies"), &policy_body(name, emails));
+        let find = async || Ok(self.access_policies().await?.into_iter().find(|policy| policy.name == name));
+        self.create(request, find).await
+    }
+
+    pub async fn update_access_policy(&self, id: &str, name: &str, emails: &[String]) -> Result<()> {
+        let path = self.path(format_args!("access/policies/{id}"));
+        self.perform(Request::json(Method::PUT, path, &policy_body(name, emails))).await
+    }
+
+    pub async fn delete_access_policy(&self, id: &str) -> Result<()> {
+        let request = Request::delete(self.path(format_args!("access/policies/{id}")));
+        found(self.perform(request).await, Error::is_api_404).map(drop)
+    }
+
+    pub async fn access_applications(&self) -> Result<Vec<Application>> {
+        self.every_page(Request::get(self.path("access/apps"))).await
+    }
+
+    pub async fn create_access_application(
+        &self,
+        name: &str,
+        domain: &str,
+        policy: &str,
+    ) -> Result<Application> {
+        let request =
+            Request::json(Method::POST, self.path("access/apps"), &application_body(name, domain, policy));
+        let find = async || {
+            Ok(self
+                .access_applications()
+                .await?
+                .into_iter()
+                .find(|app| app.name == name && app.domain == domain))
+        };
+        self.create(request, find).await
+    }
+
+    pub async fn update_access_application(
+        &self,
+        id: &str,
+        name: &str,
+        domain: &str,
+        policy: &str,
+    ) -> Result<()> {
+        let path = self.path(format_args!("access/apps/{id}"));
+        self.perform(Request::json(Method::PUT, path, &application_body(name, domain, policy))).await
+    }
+
+    pub async fn delete_access_application(&self, id: &str) -> Result<()> {
+        let request = Request::delete(self.path(format_args!("access/apps/{id}")));
+        found(self.perform(request).await, |error| error.has_code(&[11021]) || error.is_api_404()).map(drop)
+    }
+}

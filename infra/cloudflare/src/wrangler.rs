@@ -1,0 +1,116 @@
+//! Runs the real `wrangler`, which uploads code and applies migrations.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use secrecy::{ExposeSecret, SecretString};
+use tempfile::{NamedTempFile, TempDir};
+use tokio::process::Command;
+use url::Url;
+
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// What wrangler needs of the user's environment to reach the network. Nothing else is passed on,
+/// so neither their wrangler login nor a stray `CLOUDFLARE_ENV` can redirect an upload.
+const NETWORK_VARIABLES: [&str; 7] =
+    ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "NODE_EXTRA_CA_CERTS"];
+
+const QUIET: [(&str, &str); 8] = [
+    ("CI", "true"),
+    ("NO_COLOR", "1"),
+    ("DO_NOT_TRACK", "1"),
+    ("WRANGLER_HIDE_BANNER", "true"),
+    ("WRANGLER_SEND_METRICS", "false"),
+    ("WRANGLER_SEND_ERROR_REPORTS", "false"),
+    ("WRANGLER_WRITE_LOGS", "false"),
+    ("CLOUDFLARE_CF_FETCH_ENABLED", "false"),
+];
+
+pub type Secrets = BTreeMap<&'static str, SecretString>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum WranglerError {
+    #[error("cannot run wrangler: {0}")]
+    Start(#[from] std::io::Error),
+    #[error("wrangler did not finish within {} minutes", TIME_LIMIT.as_secs() / 60)]
+    TimedOut,
+    #[error("wrangler failed:\n{0}")]
+    Failed(String),
+}
+
+#[async_trait(?Send)]
+pub trait Wrangler {
+    /// Uploads a Worker and sends it all traffic. Secrets that are not given keep their values.
+    async fn deploy(&self, config: &Path, message: &str, secrets: &Secrets) -> Result<(), WranglerError>;
+
+    /// Applies the migrations that the database lacks, each with its bookkeeping in one transaction.
+    async fn migrate(&self, config: &Path, database: &str) -> Result<(), WranglerError>;
+}
+
+pub struct WranglerProcess {
+    pub node: PathBuf,
+    pub script: PathBuf,
+    pub base_url: Url,
+    pub account_id: String,
+    pub token: SecretString,
+    /// A private folder that stands in for the user's home and working folders.
+    pub home: TempDir,
+}
+
+impl WranglerProcess {
+    fn command(&self, config: &Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.node);
+        command.arg("--no-warnings").arg(&self.script).args(arguments).arg("--config").arg(config);
+        command.env_clear().envs(QUIET).env("HOME", self.home.path()).current_dir(self.home.path());
+        if self.base_url.scheme() == "https" {
+            command.envs(
+                std::env::vars_os().filter(|(name, _)| NETWORK_VARIABLES.iter().any(|kept| name == kept)),
+            );
+        }
+        // The first run compiles wrangler's large script for those that follow it.
+        command.env("NODE_COMPILE_CACHE", self.home.path().join("compiled"));
+        command.env("CLOUDFLARE_API_BASE_URL", self.base_url.as_str().trim_end_matches('/'));
+        command
+            .env("CLOUDFLARE_ACCOUNT_ID", &self.account_id)
+            .env("CLOUDFLARE_API_TOKEN", self.token.expose_secret());
+        command.stdin(Stdio::null()).kill_on_drop(true);
+        command
+    }
+
+    async fn run(&self, mut command: Command, secrets: &Secrets) -> Result<(), WranglerError> {
+        let output = tokio::time::timeout(TIME_LIMIT, command.output())
+            .await
+            .map_err(|_| WranglerError::TimedOut)??;
+        if output.status.success() {
+            return Ok(());
+        }
+        let said = format!("{}\n({})", String::from_utf8_lossy(&output.stderr).trim(), output.status);
+        let hide = |text: String, secret: &SecretString| text.replace(secret.expose_secret(), "[secret]");
+        Err(WranglerError::Failed(secrets.values().chain([&self.token]).fold(said, hide)))
+    }
+}
+
+#[async_trait(?Send)]
+impl Wrangler for WranglerProcess {
+    async fn deploy(&self, config: &Path, message: &str, secrets: &Secrets) -> Result<(), WranglerError> {
+        // Left on, provisioning would create a missing resource that the installer then does not own.
+        let mut command = self.command(config, &["deploy", "--no-x-provision", "--message", message]);
+        let mut secrets_file = NamedTempFile::with_suffix_in(".json", self.home.path())?;
+        if !secrets.is_empty() {
+            let values: BTreeMap<_, _> =
+                secrets.iter().map(|(name, value)| (name, value.expose_secret())).collect();
+            secrets_file.write_all(serde_json::json!(values).to_string().as_bytes())?;
+            command.arg("--secrets-file").arg(secrets_file.path());
+        }
+        self.run(command, secrets).await
+    }
+
+    async fn migrate(&self, config: &Path, database: &str) -> Result<(), WranglerError> {
+        self.run(self.command(config, &["d1", "migrations", "apply", database, "--remote"]), &Secrets::new())
+            .await
+    }
+}

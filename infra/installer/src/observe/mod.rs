@@ -1,0 +1,176 @@
+//! Reads what exists in the account at a given set of addresses. It changes nothing.
+
+mod contents;
+mod workers;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use contents::Contents;
+use futures::future::try_join_all;
+use futures::try_join;
+use mnemose_cloudflare::Account;
+use mnemose_cloudflare::queues::Subscription;
+pub use workers::Serving;
+
+use crate::blueprint::{
+    application_fields, consumer_fields, delivery_fields, dns_fields, policy_fields, route_fields,
+};
+use crate::release::GATEWAY;
+use crate::resource::{Address, Fields, Kind, list};
+use crate::settings::Environment;
+use crate::{Problem, Result};
+
+#[derive(Debug, Clone, Default)]
+pub struct Inventory {
+    pub resources: BTreeMap<Address, Live>,
+    /// By Worker's name. One whose traffic is split between versions is left out.
+    pub serving: BTreeMap<String, Serving>,
+    /// The audience tag of each Access application, by domain.
+    pub audiences: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Live {
+    pub id: String,
+    pub fields: Fields,
+    /// A hostname does not say whose it is, so what stands there is adopted only if it bears this
+    /// environment's mark. Everything else bears it in its name.
+    pub is_unmarked: bool,
+}
+
+impl Live {
+    fn new(id: impl Into<String>, fields: Fields) -> Self {
+        Self { id: id.into(), fields, is_unmarked: false }
+    }
+}
+
+impl Inventory {
+    pub fn id_of(&self, address: &Address) -> Result<&str, Problem> {
+        let missing = || Problem::new(format!("the {address} does not exist"), "run `mnemose install`");
+        self.resources.get(address).map(|live| live.id.as_str()).ok_or_else(missing)
+    }
+}
+
+type Found = Vec<(Address, Live)>;
+
+pub struct Observer<'a> {
+    pub account: &'a Account,
+    pub environment: &'a Environment,
+    pub zone_id: Option<&'a str>,
+    pub addresses: BTreeSet<Address>,
+}
+
+impl Observer<'_> {
+    pub async fn observe(&self) -> Result<Inventory> {
+        let (stores, buckets, queues, dns, routes, (access, audiences)) = try_join!(
+            self.stores(),
+            self.buckets(),
+            self.queues(),
+            self.dns(),
+            self.routes(),
+            self.access()
+        )?;
+        let mut resources: BTreeMap<_, _> =
+            [stores, buckets, queues, dns, routes, access].into_iter().flatten().collect();
+        resources.retain(|address, _| self.addresses.contains(address));
+
+        let mut serving = BTreeMap::new();
+        let workers = self.names(Kind::Worker).map(|name| workers::observe(self.account, name, &resources));
+        for (name, facts, version) in try_join_all(workers).await?.into_iter().flatten() {
+            resources.insert(Kind::Worker.named(&name), Live::new(&name, facts.fields()));
+            serving.extend(version.map(|version| (name, version)));
+        }
+        Ok(Inventory { resources, serving, audiences })
+    }
+
+    fn names(&self, kind: Kind) -> impl Iterator<Item = &str> {
+        self.addresses.iter().filter(move |address| address.kind == kind).map(|address| address.name.as_str())
+    }
+
+    async fn stores(&self) -> Result<Found> {
+        let (databases, namespaces) = try_join!(self.account.databases(), self.account.namespaces())?;
+        let databases =
+            databases.into_iter().map(|database| (Kind::Database.named(database.name), database.uuid));
+        let namespaces =
+            namespaces.into_iter().map(|namespace| (Kind::Namespace.named(namespace.title), namespace.id));
+        Ok(databases.chain(namespaces).map(|(address, id)| (address, Live::new(id, Fields::new()))).collect())
+    }
+
+    async fn buckets(&self) -> Result<Found> {
+        let buckets = try_join_all(self.names(Kind::Bucket).map(|name| self.account.bucket(name))).await?;
+        let buckets = buckets.into_iter().flatten();
+        Ok(buckets
+            .map(|bucket| (Kind::Bucket.named(bucket.name), Live::new(bucket.creation_date, Fields::new())))
+            .collect())
+    }
+
+    async fn queues(&self) -> Result<Found> {
+        let mut found = Found::new();
+        for queue in self.account.queues().await? {
+            if let Some(consumer) = queue.consumers.into_iter().next() {
+                let fields = consumer_fields(&Subscription {
+                    worker: consumer.worker().unwrap_or("none (pulled over HTTP)").to_owned(),
+                    dead_letter_queue: consumer.dead_letter_queue.filter(|name| !name.is_empty()),
+                    settings: consumer.settings,
+                });
+                found
+                    .push((Kind::Consumer.named(&queue.queue_name), Live::new(consumer.consumer_id, fields)));
+            }
+            let live = Live::new(queue.queue_id, delivery_fields(&queue.settings));
+            found.push((Kind::Queue.named(queue.queue_name), live));
+        }
+        Ok(found)
+    }
+
+    async fn dns(&self) -> Result<Found> {
+        let Some(zone) = self.zone_id else { return Ok(Found::new()) };
+        let mark = Some(self.environment.dns_comment());
+        let mut found = Found::new();
+        for host in self.names(Kind::DnsRecord) {
+            let records = self.account.address_records(zone, host).await?;
+            // Ours, where someone has added another beside it.
+            if let Some(record) =
+                records.iter().find(|record| record.entry.comment == mark).or(records.first())
+            {
+                let live = Live::new(&record.id, dns_fields(&record.entry));
+                found.push((
+                    Kind::DnsRecord.named(host),
+                    Live { is_unmarked: record.entry.comment != mark, ..live },
+                ));
+            }
+        }
+        Ok(found)
+    }
+
+    async fn routes(&self) -> Result<Found> {
+        let Some(zone) = self.zone_id else { return Ok(Found::new()) };
+        let gateway = Some(self.environment.name_of(GATEWAY));
+        let routes = self.account.routes(zone).await?.into_iter().map(|route| {
+            let live = Live::new(route.id, route_fields(&list(&route.script)));
+            (Kind::Route.named(route.pattern), Live { is_unmarked: route.script != gateway, ..live })
+        });
+        Ok(routes.collect())
+    }
+
+    async fn access(&self) -> Result<(Found, BTreeMap<String, String>)> {
+        if self.names(Kind::AccessPolicy).chain(self.names(Kind::AccessApplication)).next().is_none() {
+            return Ok(Default::default());
+        }
+        let (policies, applications) =
+            try_join!(self.account.access_policies(), self.account.access_applications())?;
+        let policies = policies.iter().map(|policy| {
+            let live = Live::new(&policy.id, policy_fields(&policy.decision, &policy.subjects()));
+            (Kind::AccessPolicy.named(&policy.name), live)
+        });
+        let found = applications.iter().map(|app| {
+            let live = Live::new(
+                &app.id,
+                application_fields(&app.name, app.policies.iter().map(|policy| &policy.name)),
+            );
+            let is_unmarked = app.name != self.environment.name_of("console");
+            (Kind::AccessApplication.named(&app.domain), Live { is_unmarked, ..live })
+        });
+        let found = policies.chain(found).collect();
+        Ok((found, applications.into_iter().map(|app| (app.domain, app.aud)).collect()))
+    }
+}

@@ -1,0 +1,102 @@
+use std::collections::BTreeMap;
+
+use futures::try_join;
+use mnemose_cloudflare::Account;
+use mnemose_cloudflare::workers::{Target, Version};
+use serde::{Deserialize, Serialize};
+
+use super::Live;
+use crate::Result;
+use crate::blueprint::{BUILD_VARIABLE, KEY_ID_VARIABLE, KEY_SECRET, WorkerFacts};
+use crate::resource::{Address, Kind};
+
+/// Starts the message of every version that the installer uploads. An upload by hand lacks it, even
+/// when it keeps our variables.
+const MARK: &str = "mnemose:";
+
+/// The version of a Worker that takes its traffic.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Serving {
+    pub version_id: String,
+    pub build: Option<String>,
+    pub key_id: Option<String>,
+}
+
+impl Serving {
+    pub(crate) fn message_for(code: &str) -> String {
+        format!("{MARK}{code}")
+    }
+}
+
+pub(super) async fn observe(
+    account: &Account,
+    name: &str,
+    resources: &BTreeMap<Address, Live>,
+) -> Result<Option<(String, WorkerFacts, Option<Serving>)>> {
+    let Some(traffic) = account.traffic(name).await? else { return Ok(None) };
+    let version = async {
+        match traffic.as_slice() {
+            [only] => account.version(name, &only.version_id).await.map(Some),
+            _ => Ok(None),
+        }
+    };
+    let (version, crons, exposure) = try_join!(version, account.crons(name), account.exposure(name))?;
+
+    let facts = match &version {
+        Some(version) => facts_of(version, resources),
+        None => WorkerFacts {
+            code: format!("split between {} versions", traffic.len()),
+            ..WorkerFacts::default()
+        },
+    };
+    let serving = version.map(|version| Serving {
+        version_id: version.id,
+        build: facts.bindings.get(BUILD_VARIABLE).cloned(),
+        key_id: facts.bindings.get(KEY_SECRET).and(facts.bindings.get(KEY_ID_VARIABLE)).cloned(),
+    });
+    let facts = WorkerFacts {
+        crons,
+        workers_dev: exposure.enabled,
+        preview_urls: exposure.previews_enabled,
+        ..facts
+    };
+    Ok(Some((name.to_owned(), facts, serving)))
+}
+
+fn facts_of(version: &Version, resources: &BTreeMap<Address, Live>) -> WorkerFacts {
+    let describe = |kind: Kind, key: &str| {
+        let is_meant = |(address, live): &(&Address, &Live)| {
+            address.kind == kind && (live.id == key || address.name == key)
+        };
+        let known = resources.iter().find(is_meant);
+        known.map_or_else(
+            || format!("{kind} {key}, which is gone or not ours"),
+            |(address, _)| address.to_string(),
+        )
+    };
+    let bindings = version.resources.bindings.iter().filter_map(|binding| {
+        let target = match &binding.target {
+            Target::D1 { id, database_id } => {
+                describe(Kind::Database, database_id.as_deref().or(id.as_deref()).unwrap_or_default())
+            }
+            Target::KvNamespace { namespace_id } => describe(Kind::Namespace, namespace_id),
+            Target::R2Bucket { bucket_name } => describe(Kind::Bucket, bucket_name),
+            Target::Queue { queue_name } => describe(Kind::Queue, queue_name),
+            Target::PlainText { text } => text.clone(),
+            Target::Assets => WorkerFacts::ASSETS.to_owned(),
+            Target::SecretText if binding.name == KEY_SECRET => WorkerFacts::SECRET.to_owned(),
+            // A deploy keeps the secrets that it does not set, so others are not ours to compare.
+            Target::SecretText => return None,
+            Target::Other => "a binding of another kind".to_owned(),
+        };
+        Some((binding.name.clone(), target))
+    });
+    let code = version.message().and_then(|message| message.strip_prefix(MARK));
+    WorkerFacts {
+        code: code.map_or_else(|| format!("deployed by hand as version {}", version.id), str::to_owned),
+        compatibility_date: version.resources.script_runtime.compatibility_date.clone(),
+        compatibility_flags: version.resources.script_runtime.compatibility_flags.clone(),
+        bindings: bindings.collect(),
+        ..WorkerFacts::default()
+    }
+}

@@ -1,0 +1,112 @@
+//! The half of pre-flight that depends on what is already installed.
+
+use mnemose_cloudflare::tokens::Token;
+
+use super::permissions::{self, ACCESS, CORE, Findings};
+use crate::blueprint::Site;
+use crate::report::Recorder;
+use crate::settings::{Choices, Requested};
+use crate::state::Snapshot;
+use crate::{Error, Installer, Problem, Result};
+
+/// What a run stands on: the state as it was read, and choices that the account can carry.
+pub struct Footing {
+    pub snapshot: Snapshot,
+    pub choices: Choices,
+    pub site: Site,
+    pub lacks_state_bucket: bool,
+    /// Permissions to write that the token may or may not have.
+    pub unproven: Vec<&'static str>,
+}
+
+impl Installer {
+    /// `ask_admins` is called when a zone is first used and no admin was named.
+    pub async fn survey(
+        &self,
+        token: &Token,
+        requested: &Requested,
+        ask_admins: impl AsyncFnOnce() -> Vec<String>,
+        recorder: &Recorder<'_>,
+    ) -> Result<Footing> {
+        recorder.note(|report| {
+            report.environment = Some(self.environment.to_string());
+            report.version = Some(self.release.version.to_string());
+        });
+        // If the state cannot be read, a missing permission is the better explanation.
+        let loaded = self.load_state(recorder).await;
+        let stored = loaded.as_ref().ok().and_then(Option::as_ref);
+        let earlier = stored.map(|snapshot| snapshot.state.choices.clone()).unwrap_or_default();
+        let mut choices = earlier.amended(requested);
+        if loaded.is_ok()
+            && choices.zone_id.is_some()
+            && earlier.zone_id.is_none()
+            && choices.admins.is_empty()
+        {
+            choices = choices.amended(&Requested { admins: ask_admins().await, ..Requested::default() });
+        }
+
+        let mut needed = CORE.to_vec();
+        needed.extend(
+            choices
+                .zone_id
+                .as_deref()
+                .or(earlier.zone_id.as_deref())
+                .into_iter()
+                .flat_map(permissions::in_zone),
+        );
+        if choices.uses_access() || earlier.uses_access() {
+            needed.extend(ACCESS);
+        }
+        let (findings, site) =
+            futures::join!(permissions::check(&self.account, token, &needed), self.site(&choices));
+        let Findings { mut problems, unproven } = findings?;
+        if let Err(Error::Problems(found)) = &site {
+            problems.extend(found.iter().cloned());
+        }
+        if loaded.is_ok() {
+            problems.extend(choices.problems(&earlier));
+        }
+        Error::unless_empty(problems)?;
+
+        let stored = loaded?;
+        Ok(Footing {
+            lacks_state_bucket: stored.is_none(),
+            snapshot: stored.unwrap_or_default(),
+            choices,
+            site: site?,
+            unproven,
+        })
+    }
+
+    /// `None` when the bucket that would hold the state does not exist yet.
+    async fn load_state(&self, recorder: &Recorder<'_>) -> Result<Option<Snapshot>> {
+        if let Some(bucket) = &self.state.own_bucket
+            && self.account.bucket(bucket).await?.is_none()
+        {
+            return Ok(None);
+        }
+        self.state.await_vacancy(self.state.load().await?, |text| recorder.step(text)).await.map(Some)
+    }
+
+    async fn site(&self, choices: &Choices) -> Result<Site> {
+        let Some(zone_id) = &choices.zone_id else {
+            let subdomain = self.account.workers_subdomain().await?.ok_or_else(|| {
+                let remedy = "choose one in the dashboard, under Workers & Pages, or set CLOUDFLARE_ZONE_ID";
+                Problem::new("this account has no workers.dev name", remedy)
+            })?;
+            return Ok(Site::on_workers_dev(&self.environment, &subdomain));
+        };
+        let zone = self.account.zone(zone_id).await?;
+        if zone.account.id != self.account.id() {
+            let remedy = "use a zone of the account in CLOUDFLARE_ACCOUNT_ID";
+            return Err(
+                Problem::new(format!("the zone {} belongs to another account", zone.name), remedy).into()
+            );
+        }
+        if zone.status != "active" {
+            let remedy = "point the domain at Cloudflare's name servers, and wait until it is active";
+            return Err(Problem::new(format!("the zone {} is {}", zone.name, zone.status), remedy).into());
+        }
+        Site::in_zone(&self.environment, &zone.name, choices).map_err(Error::Problems)
+    }
+}

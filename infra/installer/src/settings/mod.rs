@@ -1,0 +1,10 @@
+//! What the user tells the installer: variables, `.env` files, names and choices.
+
+mod choices;
+mod dotenv;
+mod environment;
+mod variables;
+
+pub use choices::{Choices, Profile, Requested};
+pub use environment::Environment;
+pub use variables::Variables;

@@ -1,0 +1,62 @@
+//! What the account cannot tell: which resources are ours, the user's choices, the generated
+//! secrets, and who is changing the environment now.
+
+mod lease;
+mod location;
+mod secrets;
+mod store;
+
+use std::collections::BTreeMap;
+
+pub use lease::Lease;
+pub use location::{Location, R2};
+pub use secrets::{InstallKey, Passphrase, Secrets, random};
+use serde::{Deserialize, Serialize};
+pub use store::{Snapshot, StateStore};
+
+use crate::resource::{Address, Kind};
+use crate::settings::Choices;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub choices: Choices,
+    pub owned: Ownership,
+    /// [`Secrets`], as an age file encrypted with the passphrase.
+    pub secrets: Option<String>,
+    /// Set when a root token is made and cleared when it is printed, so that a crash between the
+    /// two does not lose it.
+    pub root_token_is_unseen: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ownership(BTreeMap<Kind, BTreeMap<String, Claim>>);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Claim {
+    /// Written before the resource is created, so that one made just before a crash is known as ours.
+    Intended,
+    /// The id tells the resource from a later one of the same name.
+    Made(String),
+}
+
+impl Ownership {
+    pub fn claim_on(&self, address: &Address) -> Option<&Claim> {
+        self.0.get(&address.kind)?.get(&address.name)
+    }
+
+    pub fn claim(&mut self, address: &Address, claim: Claim) {
+        self.0.entry(address.kind).or_default().insert(address.name.clone(), claim);
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Address) -> bool) {
+        self.0.retain(|kind, claims| {
+            claims.retain(|name, _| keep(&kind.named(name)));
+            !claims.is_empty()
+        });
+    }
+
+    pub fn addresses(&self) -> impl Iterator<Item = Address> {
+        self.0.iter().flat_map(|(kind, claims)| claims.keys().map(|name| kind.named(name)))
+    }
+}
