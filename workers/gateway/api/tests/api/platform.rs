@@ -1,0 +1,64 @@
+use futures::executor::block_on;
+use jiff::SignedDuration;
+use mnemose_api::{Endpoint, Request};
+use mnemose_domain::system;
+use mnemose_store::fakes::{Fault, World};
+use serde_json::json;
+
+use crate::{ANONYMOUS, PROBE, ask, code, seeded};
+
+fn health(world: &World) -> (u16, String) {
+    let request = Request { method: "GET".into(), ..Request::default() };
+    let response = block_on(Endpoint::Health.answer(&world.services(), request));
+    (response.status, response.body)
+}
+
+#[test]
+fn health_passes_only_if_the_database_answers_and_is_seeded() {
+    let fail = (503, r#"{"status":"fail"}"#.to_owned());
+    assert_eq!(health(&World::migrated()), fail);
+
+    let world = seeded();
+    assert_eq!(health(&world), (200, r#"{"status":"pass"}"#.into()));
+    world.fail_after(0, Fault::Refused);
+    assert_eq!(health(&world), fail);
+    block_on(world.sql("DELETE FROM installation")).unwrap();
+    assert_eq!(health(&world), fail);
+}
+
+#[test]
+fn there_is_no_system_tenant_before_the_seed() {
+    assert_eq!(code(&ask(&World::migrated(), ANONYMOUS, "{ systemTenant { id } }")), "NOT_FOUND");
+}
+
+#[test]
+fn the_platform_shows_what_the_config_namespace_holds_and_null_for_the_rest() {
+    let world = seeded();
+    world.config.state.borrow_mut().insert(system::VERSION_KEY.into(), "1.2.3".into());
+    assert_eq!(
+        ask(&world, PROBE, "{ platform { health version build initializedAt } }")["data"]["platform"],
+        json!({ "health": "PASS", "version": "1.2.3", "build": "test-build", "initializedAt": null })
+    );
+}
+
+#[test]
+fn the_probes_read_back_their_nonce_and_leave_nothing_behind() {
+    let world = seeded();
+    let probes = r#"mutation {
+        probeDatabase(nonce: "a") { nonce tenant { id name } }
+        probeStorage(nonce: "b") { bucket nonce }
+    }"#;
+    world.fail_after(1, Fault::ReplyLost);
+    assert_eq!(code(&ask(&world, PROBE, probes)), "INTERNAL");
+    world.wait(SignedDuration::from_hours(1));
+
+    assert_eq!(
+        ask(&world, PROBE, probes)["data"],
+        json!({
+            "probeDatabase": { "nonce": "a", "tenant": { "id": system::TENANT_ID, "name": system::TENANT_NAME } },
+            "probeStorage": [{ "bucket": "assets", "nonce": "b" }, { "bucket": "reports", "nonce": "b" }],
+        })
+    );
+    assert!(block_on(world.sql("SELECT id FROM probes")).unwrap().is_empty());
+    assert!(world.assets.state.borrow().is_empty() && world.reports.state.borrow().is_empty());
+}
