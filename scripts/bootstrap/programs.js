@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { accessSync, constants, statSync } from "node:fs";
 import { basename, delimiter, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { Failure } from "./failure.js";
 
 /**
@@ -10,7 +11,7 @@ import { Failure } from "./failure.js";
  * @property {NodeJS.ProcessEnv} [env] Added to this process's variables.
  * @property {string} [input]
  * @property {AbortSignal} [stop]
- * @property {(text: string) => void} [onOutput]
+ * @property {(line: string) => void} [onProgress] Gets each line of stderr.
  *
  * @typedef {(program: string, args: string[], options?: RunOptions) => Promise<string>} Run
  */
@@ -19,7 +20,7 @@ import { Failure } from "./failure.js";
  * Runs a program out of sight and returns its stdout. If it fails, the error holds all it printed.
  * @type {Run}
  */
-export async function run(program, args, { cwd, env, input, stop, onOutput } = {}) {
+export async function run(program, args, { cwd, env, input, stop, onProgress } = {}) {
   stop?.throwIfAborted();
   // In a process group of its own, so that stopping cargo also stops its compilers.
   const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, detached: true });
@@ -34,13 +35,14 @@ export async function run(program, args, { cwd, env, input, stop, onOutput } = {
 
   let stdout = "";
   let output = "";
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.setEncoding("utf8").on("data", (text) => {
-      if (stream === child.stdout) stdout += text;
-      output += text;
-      onOutput?.(text);
-    });
-  }
+  child.stdout.setEncoding("utf8").on("data", (text) => {
+    stdout += text;
+    output += text;
+  });
+  createInterface(child.stderr).on("line", (line) => {
+    output += `${line}\n`;
+    onProgress?.(line);
+  });
   // A program that exits without reading its input is judged by its exit code.
   child.stdin.on("error", () => {}).end(input);
 

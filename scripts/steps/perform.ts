@@ -62,7 +62,7 @@ async function performAll(steps: Set<Step>, interruption: AbortSignal, screen: S
     const line = progress.begin(step.title);
     try {
       const outcome = await performOne(step, {
-        run: (program, args, options) => run(program, args, { ...options, stop, onOutput: line.output }),
+        run: (program, args, options) => run(program, args, { ...options, stop, onProgress: line.show }),
         scratch: await mkdtemp(resolve(SCRATCH, "step-")),
       });
       line.end(outcome);

@@ -40,8 +40,8 @@ export class Progress {
     this.#running.add(step);
     this.#draw(this.#live ? [] : [`${step.label}...`]);
     return {
-      output: (text: string) => {
-        step.latest = lastLine(text) ?? step.latest;
+      show: (line: string) => {
+        step.latest = printable(line) || step.latest;
       },
       end: (outcome: string) => {
         this.#running.delete(step);
@@ -78,9 +78,8 @@ export function elapsedSince(start: number): string {
 }
 
 /** Keeps to ASCII, in which a line's length is its width. */
-function lastLine(text: string): string | undefined {
-  return stripVTControlCharacters(text)
-    .split(/[\r\n]/)
-    .map((line) => line.replace(/[^ -~]/g, "").trim())
-    .findLast(Boolean);
+function printable(line: string): string {
+  return stripVTControlCharacters(line)
+    .replace(/[^ -~]/g, "")
+    .trim();
 }

@@ -49,7 +49,7 @@ test("interrupted work stops its program, tidies up, and ends by the signal", as
     import { run } from ${url("programs.js")};
     import { interruptible } from ${url("signals.js")};
     await interruptible((stop) =>
-      run(process.execPath, ["-e", ${JSON.stringify(PATIENT_PROGRAM)}], { stop, onOutput: console.log })
+      run(process.execPath, ["-e", ${JSON.stringify(PATIENT_PROGRAM)}], { stop, onProgress: console.log })
         .finally(() => console.error("tidied")));`);
   await once(work.stdout, "data");
   work.kill("SIGINT");
