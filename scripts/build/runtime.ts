@@ -40,7 +40,8 @@ export const runtimePackages: Step = {
   product: {
     inputs: ["package-lock.json", "scripts/build/runtime.ts"],
     facts: () => [process.platform, process.arch],
-    outputs: [MODULES],
+    // These stand for the rest, which would take a fifth of a second to look over at every start.
+    outputs: UNBUNDLED.map((name) => join(MODULES, name)),
   },
   async perform({ run, scratch }) {
     for (const folder of foldersNeededBy(UNBUNDLED)) {

@@ -1,4 +1,4 @@
-import { mkdir, rename } from "node:fs/promises";
+import { mkdir, readFile, rename } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Run } from "../bootstrap/programs.js";
@@ -15,6 +15,8 @@ export const bundleFolder = (worker: Worker) => `workers/${worker}/build`;
 const compiledFile = (worker: Worker) => join(WORK_FOLDER, "wasm", `${worker}.wasm`);
 // Apart from the usual folder, where a cargo run by hand, with other flags, would undo this one's work.
 const workersTarget = () => join(targetFolder(), "workers");
+const cargoOutput = (worker: Worker) =>
+  join(workersTarget(), WASM_TARGET, "release", `mnemose_${worker.replaceAll("-", "_")}.wasm`);
 
 /** worker-build would compile too, but this way it happens while worker-build itself is being built. */
 const compile: Step = {
@@ -34,15 +36,7 @@ const compile: Step = {
         env: { WASM_BINDGEN_USE_JS_SYS: "1" },
       },
     );
-    for (const worker of WORKERS) {
-      const built = join(
-        workersTarget(),
-        WASM_TARGET,
-        "release",
-        `mnemose_${worker.replaceAll("-", "_")}.wasm`,
-      );
-      await publishCopy(built, compiledFile(worker), scratch);
-    }
+    for (const worker of WORKERS) await publishCopy(cargoOutput(worker), compiledFile(worker), scratch);
   },
 };
 
@@ -72,6 +66,12 @@ export const bundles: Step[] = WORKERS.map((worker) => ({
     await mkdir(kept);
     for (const file of BUNDLE_FILES) await rename(join(everything, file), join(kept, file));
     await publish(kept, bundleFolder(worker));
+
+    // worker-build runs cargo again, which picks up any edit made since. The input must tell.
+    const bundled = await readFile(cargoOutput(worker));
+    if (!bundled.equals(await readFile(compiledFile(worker)))) {
+      await publishCopy(cargoOutput(worker), compiledFile(worker), scratch);
+    }
   },
 }));
 

@@ -87,6 +87,7 @@ async function performOne(step: Step, workshop: Workshop): Promise<string> {
   const inputDigest = digestInputs(product);
   if (isCurrent(product, inputDigest)) return "unchanged";
   const outcome = await step.perform(workshop);
-  stamp(product, inputDigest);
+  // If a file was edited meanwhile, nobody knows which of its versions went in.
+  if (digestInputs(product) === inputDigest) stamp(product, inputDigest);
   return outcome ?? "done";
 }

@@ -29,7 +29,6 @@ export function isCurrent(product: Product, inputDigest = digestInputs(product))
   return existsSync(file) && readFileSync(file, "utf8") === stampText(product, inputDigest);
 }
 
-/** `inputDigest` dates from before the step ran, so a file edited meanwhile is built again next time. */
 export function stamp(product: Product, inputDigest: string): void {
   const file = stampFile(product);
   mkdirSync(dirname(file), { recursive: true });

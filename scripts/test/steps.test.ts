@@ -96,14 +96,19 @@ test("an output that was deleted or overwritten is made again", async () => {
   expect(await build()).toEqual(["shout"]);
 });
 
-test("an input edited while its step runs is built next time", async () => {
-  const racing = transform("racing", "source/text", "copy", (text) => {
-    write("source/text", "edited");
-    return text;
-  });
+test.each(["edited", "hello"])("after an edit during a step, the next build is of %j", async (text) => {
+  const copy = transform("copy", "source/text", "copied", (same) => same);
+  const racing = {
+    ...copy,
+    perform(workshop) {
+      write("source/text", "edited");
+      return copy.perform(workshop);
+    },
+  };
   await build([racing]);
-  await build([racing]);
-  expect(readFileSync("copy", "utf8")).toBe("edited");
+  write("source/text", text);
+  expect(await build([copy])).toEqual(["copy"]);
+  expect(readFileSync("copied", "utf8")).toBe(text);
 });
 
 test("a program that has an output open keeps the old content", async () => {
