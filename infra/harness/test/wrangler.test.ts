@@ -15,6 +15,7 @@ const WORKER = `
 import empty from "./empty.wasm";
 export default {
   async fetch(request, env) {
+    if (request.method === "POST") return new Response("unread");
     await env.JOBS.send("from fetch");
     return Response.json({
       url: request.url,
@@ -126,6 +127,14 @@ test("static assets are served with their headers and the single-page fallback",
   expect(styles.headers.get("Content-Type")).toContain("text/css");
   expect(styles.headers.get("X-Frame-Options")).toBe("DENY");
   expect(await textAt(`${origin}/some/page`)).toBe("<h1>home</h1>");
+});
+
+test("a Worker behind static assets may answer without reading the request", async () => {
+  for (const size of [10, 20_000, 3_000_000]) {
+    for (let round = 0; round < 20; round++) {
+      expect(await textAt(`${origin}/api`, { method: "POST", body: "x".repeat(size) })).toBe("unread");
+    }
+  }
 });
 
 test("queue and cron events reach a Worker that has static assets", async () => {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { createServer, type Server } from "node:http";
-import { getRequestListener } from "@hono/node-server";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { isSameSecret } from "../account/tokens.ts";
@@ -52,7 +52,7 @@ export class Callbacks {
       return c.json({ metadata: { metrics: broker.metrics(queue) } });
     };
 
-    const app = new Hono()
+    const app = new Hono<{ Bindings: HttpBindings }>()
       .use(async (c, next) => {
         if (!isSameSecret(c.req.header(SECRET) ?? "", this.#secret)) return c.text("Forbidden", 403);
         if (!c.req.header(QUEUE))
@@ -75,14 +75,11 @@ export class Callbacks {
         );
       })
       .get("/metrics", (c) => c.json(broker.metrics(c.req.header(QUEUE) ?? "")))
-      .onError((error) => {
-        // workerd makes the producer's exception from the status text or from this header.
+      .onError((error, c) => {
+        // workerd makes the producer's exception from the status text or, under newer flags, from this header.
         const cause = describe(error).replace(/[^ -~]+/g, " ");
-        return new Response(null, {
-          status: 400,
-          statusText: cause,
-          headers: { "CF-Queues-Error-Cause": cause },
-        });
+        c.env.outgoing.statusMessage = cause;
+        return c.body(null, 400, { "CF-Queues-Error-Cause": cause });
       });
     this.#server.on("request", getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   }
