@@ -6,7 +6,7 @@ mod platform;
 
 use std::sync::LazyLock;
 
-use async_graphql::{EmptySubscription, MergedObject, Schema};
+use async_graphql::{EmptySubscription, MergedObject, SDLExportOptions, Schema};
 
 pub(crate) static SCHEMA: LazyLock<Schema<Query, Mutation, EmptySubscription>> =
     LazyLock::new(|| Schema::new(Query::default(), Mutation::default(), EmptySubscription));
@@ -21,5 +21,7 @@ pub(crate) struct Mutation(platform::PlatformMutation, commands::CommandMutation
 
 /// The schema as `schema.graphql` holds it.
 pub fn sdl() -> String {
-    SCHEMA.sdl()
+    SCHEMA.sdl_with_options(
+        SDLExportOptions::new().prefer_single_line_descriptions().use_space_ident().indent_width(2),
+    )
 }
