@@ -1,0 +1,75 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { afterAll } from "vitest";
+
+export const CHECKOUT = resolve(import.meta.dirname, "../..");
+export const DIST = join(CHECKOUT, "dist");
+export const MNEMOSE = join(DIST, "bin/mnemose");
+
+export type Options = { cwd: string; env?: Record<string, string | undefined> };
+
+const folders: string[] = [];
+const running = new Set<ReturnType<typeof start>>();
+
+afterAll(async () => {
+  await Promise.all([...running].map((program) => program.stop()));
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+});
+
+/** A folder whose name needs quoting, so that every test also checks that paths are handled as text. */
+export function scratch() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "mnemose it's #")));
+  folders.push(folder);
+  return folder;
+}
+
+/** Starts a program with an empty home and none of this machine's variables but PATH. */
+export function start(program: string, args: string[], { cwd, env }: Options) {
+  const child = spawn(program, args, {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: cwd, ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const output = { stdout: "", stderr: "" };
+  child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
+  child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
+  const ended = once(child, "close").then(([code]) => ({ code: code as number | null, ...output }));
+  const started = {
+    child,
+    output,
+    ended,
+    stop(signal: NodeJS.Signals = "SIGTERM") {
+      child.kill(signal);
+      return ended;
+    },
+  };
+  running.add(started);
+  return started;
+}
+
+export function mnemose(args: string[], options: Options) {
+  return start(MNEMOSE, args, options).ended;
+}
+
+export function readJson(...path: string[]) {
+  return JSON.parse(readFileSync(join(...path), "utf8"));
+}
+
+export async function occupyPort(port = 0) {
+  const server = createServer().listen(port, "127.0.0.1");
+  await once(server, "listening");
+  return {
+    port: (server.address() as AddressInfo).port,
+    release: () => new Promise((done) => server.close(done)),
+  };
+}
+
+export async function freePort() {
+  const { port, release } = await occupyPort();
+  await release();
+  return port;
+}
