@@ -3,6 +3,7 @@ import type { Account } from "../account/account.ts";
 import { describe, log } from "../log.ts";
 import { isAddressInUse, listen, listenPreferably, loopbackOrigin } from "../loopback.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { answerS3, s3Hostname } from "../s3/endpoint.ts";
 import { forward } from "./proxy.ts";
 import { destination } from "./routing.ts";
 
@@ -57,6 +58,8 @@ export class Origins {
   }
 
   async answer(hostname: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (hostname === s3Hostname(this.#account.state))
+      return answerS3(this.#account, this.#runtime, request, response);
     const refuse = (status: number, message: string) => {
       response.writeHead(status, { "Content-Type": "text/plain; charset=utf-8" }).end(`${message}\n`);
     };

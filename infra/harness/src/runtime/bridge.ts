@@ -19,6 +19,9 @@ export class OperationError extends Error {}
 
 const secret = randomUUID();
 
+/** Opens every bucket at Miniflare's S3 endpoint. */
+export const S3_CREDENTIALS = { accessKeyId: "harness", secretAccessKey: secret };
+
 const SOURCE = `
 import { Buffer } from "node:buffer";
 globalThis.Buffer = Buffer;
@@ -42,7 +45,11 @@ export function workerBindingName(worker: string): string {
 /** The Worker that binds every store and every Worker. One call to it is far cheaper than Miniflare's proxies. */
 export function bridgeWorker(stores: Store[], workers: string[], native: NativeBindings): WorkerOptions {
   const env: Env = { SECRET: { type: "text", value: secret } };
-  for (const store of stores) env[store] = storeBinding(store);
+  for (const store of stores) {
+    const binding = storeBinding(store);
+    env[store] =
+      binding.type === "r2" ? { ...binding, dev: { experimentalS3Credentials: S3_CREDENTIALS } } : binding;
+  }
   for (const worker of workers) env[workerBindingName(worker)] = native.handlersOf(worker);
   return {
     config: {

@@ -52,6 +52,7 @@ interface Running {
   fingerprints: Map<string, string>;
   ports: Map<string, number>;
   bridgePort: number;
+  s3Port: number;
 }
 
 /**
@@ -100,6 +101,14 @@ export class Runtime {
     return this.#use(
       ({ stores }) => stores.has(store),
       ({ bridgePort }) => callBridge(bridgePort, operation, store, input),
+    );
+  }
+
+  /** Runs `work` against Miniflare's S3 endpoint, on the given port, once that knows the bucket. */
+  withS3<T>(bucket: Store, work: (port: number) => Promise<T>): Promise<T> {
+    return this.#use(
+      ({ stores }) => stores.has(bucket),
+      ({ s3Port }) => work(s3Port),
     );
   }
 
@@ -176,9 +185,10 @@ export class Runtime {
     try {
       const portOf = async (name: string) => Number((await miniflare.unsafeGetDirectURL(name)).port);
       const bridgePort = await portOf(BRIDGE);
+      const s3Port = Number((await miniflare.ready).port);
       const ports = new Map<string, number>();
       for (const name of names) ports.set(name, await portOf(name));
-      return { miniflare, revision, stores: new Set(stores), fingerprints, ports, bridgePort };
+      return { miniflare, revision, stores: new Set(stores), fingerprints, ports, bridgePort, s3Port };
     } catch (error) {
       await discard(miniflare);
       throw error;
