@@ -5,6 +5,7 @@ CREATE TABLE tenants (
   name       TEXT NOT NULL,
   status     TEXT NOT NULL,
   tier       TEXT NOT NULL,
+  frozen     INTEGER NOT NULL DEFAULT 0 CHECK (frozen IN (0, 1)),
   created_at INTEGER NOT NULL
 ) STRICT;
 
@@ -35,6 +36,11 @@ CREATE TABLE tokens (
   PRIMARY KEY (tenant_id, hash),
   FOREIGN KEY (tenant_id, principal_id) REFERENCES principals (tenant_id, id)
 ) STRICT;
+
+CREATE TRIGGER tokens_are_never_deleted BEFORE DELETE ON tokens
+BEGIN
+  SELECT RAISE(ABORT, 'a token keeps its row: set revoked_at instead');
+END;
 
 CREATE TABLE feature_flags (
   tenant_id  TEXT NOT NULL REFERENCES tenants (id),

@@ -22,3 +22,8 @@ pub const INITIALIZED_AT_KEY: &str = "system:initialized_at";
 pub const VERSION_KEY: &str = "system:version";
 /// Key in the `config` namespace: the audiences of Cloudflare Access, as a JSON array of strings.
 pub const TRUSTED_AUDIENCES_KEY: &str = "auth:trusted_audiences";
+
+/// The Workers' variable that names the code and configuration that are running.
+pub const BUILD_VARIABLE: &str = "MNEMOSE_BUILD";
+/// The Workers' variable that holds the profile, `solo` or `prod`.
+pub const PROFILE_VARIABLE: &str = "MNEMOSE_PROFILE";

@@ -5,8 +5,6 @@ use mnemose_store::{Level, Runtime, ServiceError};
 use uuid::Uuid;
 use worker::{Date, Env, console_error, console_log, console_warn};
 
-const BUILD_VARIABLE: &str = "MNEMOSE_BUILD";
-
 pub(crate) struct Workerd(pub Env);
 
 impl Runtime for Workerd {
@@ -18,9 +16,8 @@ impl Runtime for Workerd {
         Uuid::new_v4()
     }
 
-    fn build(&self) -> Result<String, ServiceError> {
-        let build = self.0.var(BUILD_VARIABLE).map_err(|error| ServiceError::new(BUILD_VARIABLE, error))?;
-        Ok(build.to_string())
+    fn variable(&self, name: &'static str) -> Result<String, ServiceError> {
+        Ok(self.0.var(name).map_err(|error| ServiceError::new(name, error))?.to_string())
     }
 
     fn log(&self, level: Level, event: &str, mut details: serde_json::Value) {

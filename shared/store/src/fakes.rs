@@ -11,7 +11,10 @@ use std::{
 
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
-use mnemose_domain::id::Uuid;
+use mnemose_domain::{
+    id::Uuid,
+    system::{BUILD_VARIABLE, PROFILE_VARIABLE},
+};
 
 use crate::{
     Bucket, Database, DatabaseError, Level, Namespace, Queue, Rows, Runtime, ServiceError, Services,
@@ -54,6 +57,7 @@ pub struct Fake<State> {
 #[derive(Default)]
 pub struct FakeRuntime {
     pub log: RefCell<Vec<(Level, String, serde_json::Value)>>,
+    pub variables: RefCell<BTreeMap<&'static str, String>>,
     elapsed: Cell<SignedDuration>,
     ids: Cell<u128>,
 }
@@ -68,6 +72,7 @@ impl World {
     /// Migrated, but not seeded.
     pub fn migrated() -> Self {
         let faults = Rc::default();
+        let variables = [(BUILD_VARIABLE, "test-build".into()), (PROFILE_VARIABLE, "solo".into())];
         Self {
             db: Fake::new(Sqlite::migrated(), &faults),
             assets: Fake::new(RefCell::default(), &faults),
@@ -75,7 +80,10 @@ impl World {
             config: Fake::new(RefCell::default(), &faults),
             commands: Fake::new(RefCell::default(), &faults),
             events: Fake::new(RefCell::default(), &faults),
-            runtime: Rc::default(),
+            runtime: Rc::new(FakeRuntime {
+                variables: RefCell::new(variables.into()),
+                ..FakeRuntime::default()
+            }),
             faults,
         }
     }
@@ -200,8 +208,8 @@ impl Runtime for FakeRuntime {
         Uuid::from_u128(self.ids.replace(self.ids.get() + 1))
     }
 
-    fn build(&self) -> Result<String, ServiceError> {
-        Ok("test-build".into())
+    fn variable(&self, name: &'static str) -> Result<String, ServiceError> {
+        self.variables.borrow().get(name).cloned().ok_or_else(|| ServiceError::new(name, "it is not set"))
     }
 
     fn log(&self, level: Level, event: &str, details: serde_json::Value) {

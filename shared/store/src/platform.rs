@@ -17,6 +17,8 @@ const PROBE_LIFETIME: SignedDuration = SignedDuration::from_mins(10);
 pub struct Tenant {
     pub id: TenantId,
     pub name: String,
+    #[serde(deserialize_with = "row::flag")]
+    pub frozen: bool,
 }
 
 /// The system tenant, or `None` until the installation is seeded.
@@ -82,7 +84,7 @@ pub async fn probe_bucket(
 
 fn select_system_tenant() -> Statement {
     sql!(
-        "SELECT id, name FROM tenants JOIN installation ON installation.tenant_id = tenants.id WHERE id = ?1",
+        "SELECT id, name, frozen FROM tenants JOIN installation ON installation.tenant_id = tenants.id WHERE id = ?1",
         system::TENANT,
     )
 }

@@ -20,3 +20,8 @@ pub(crate) fn first<T: DeserializeOwned>(rows: Rows) -> Result<Option<T>, StoreE
 pub(crate) fn unreadable(cause: impl ToString) -> StoreError {
     StoreError::Unreadable(cause.to_string())
 }
+
+/// Reads SQLite's 0 or 1.
+pub(crate) fn flag<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    Ok(u8::deserialize(deserializer)? != 0)
+}

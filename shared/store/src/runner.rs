@@ -11,6 +11,7 @@ use mnemose_domain::{
     id::AttemptId,
     lifecycle::{State, Step},
     operation::Operation,
+    system::BUILD_VARIABLE,
 };
 
 use crate::{Services, StoreError, change::Change, evidence};
@@ -50,9 +51,8 @@ async fn start(
 fn perform(services: &Services, command: &Command) -> Result<Evidence, StoreError> {
     let runtime = &services.runtime;
     match command.request.operation {
-        Operation::Ping(_) => {
-            Evidence::of_ping(command, &runtime.build()?, runtime.now()).map_err(StoreError::Unwritable)
-        }
+        Operation::Ping(_) => Evidence::of_ping(command, &runtime.variable(BUILD_VARIABLE)?, runtime.now())
+            .map_err(StoreError::Unwritable),
     }
 }
 

@@ -42,8 +42,8 @@ pub trait Runtime {
     /// The time, in whole milliseconds.
     fn now(&self) -> Timestamp;
     fn random_uuid(&self) -> Uuid;
-    /// Names the code and configuration that are running.
-    fn build(&self) -> Result<String, ServiceError>;
+    /// One of the Worker's variables or secrets.
+    fn variable(&self, name: &'static str) -> Result<String, ServiceError>;
     /// Writes one line of the structured log. `event` is a stable name to search for.
     fn log(&self, level: Level, event: &str, details: serde_json::Value);
 }

@@ -48,7 +48,8 @@ impl Database for Sqlite {
     }
 }
 
-fn migrations() -> io::Result<Vec<String>> {
+/// The text of every migration, in order.
+pub fn migrations() -> io::Result<Vec<String>> {
     let mut paths =
         fs::read_dir(MIGRATIONS)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();

@@ -3,6 +3,7 @@
 mod commands;
 mod faults;
 mod messages;
+mod restore;
 mod schema;
 mod seed;
 mod sweep;

@@ -26,6 +26,7 @@ static PROBE: Grant = Only(&[
     ("platform", Everything),
     ("probeDatabase", Only(&[("nonce", Everything), ("tenant", TENANT_NAME)])),
     ("probeStorage", Everything),
+    ("wrapInstallKey", Everything),
     // `Principal` decides which operations and which commands.
     ("requestCommand", Everything),
     ("command", Everything),

@@ -13,6 +13,7 @@ pub(crate) enum Code {
     Forbidden,
     NotFound,
     BadInput,
+    ClientTooOld,
     Internal,
 }
 
@@ -28,6 +29,7 @@ impl Code {
             Self::Forbidden => "FORBIDDEN",
             Self::NotFound => "NOT_FOUND",
             Self::BadInput => "BAD_INPUT",
+            Self::ClientTooOld => "CLIENT_TOO_OLD",
             Self::Internal => "INTERNAL",
         };
         let mut extensions = ErrorExtensionValues::default();

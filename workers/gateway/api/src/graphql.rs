@@ -11,6 +11,7 @@ use serde_json::json;
 use crate::{
     Request, Response, access,
     call::Call,
+    client_version,
     error::{self, Code, bad_input},
     schema::SCHEMA,
 };
@@ -37,6 +38,8 @@ pub(crate) async fn answer(mut call: Call, request: &Request) -> Response {
 }
 
 async fn execute(call: &mut Call, http: &Request) -> Result<String, Refusal> {
+    client_version::check(http.client_version.as_deref())
+        .map_err(|cause| Refusal::new(400, Code::ClientTooOld.error(cause)))?;
     let mut request = decode(http)?;
     if let Some(authorization) = &http.authorization {
         call.caller = Some(authenticate(call, authorization).await?);

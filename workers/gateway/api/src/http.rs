@@ -6,6 +6,8 @@ pub struct Request {
     pub query_string: String,
     pub authorization: Option<String>,
     pub content_type: Option<String>,
+    /// The header `Mnemose-Client`.
+    pub client_version: Option<String>,
     pub body: Vec<u8>,
 }
 

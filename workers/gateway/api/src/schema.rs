@@ -2,6 +2,7 @@
 
 mod commands;
 mod date_time;
+mod freeze;
 mod platform;
 
 use std::sync::LazyLock;
@@ -17,7 +18,7 @@ pub(crate) struct Query(platform::PlatformQuery, commands::CommandQuery);
 
 /// Every mutation needs a token, and must be sent with POST.
 #[derive(Default, MergedObject)]
-pub(crate) struct Mutation(platform::PlatformMutation, commands::CommandMutation);
+pub(crate) struct Mutation(platform::PlatformMutation, commands::CommandMutation, freeze::FreezeMutation);
 
 /// The schema as `schema.graphql` holds it.
 pub fn sdl() -> String {

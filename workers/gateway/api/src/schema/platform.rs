@@ -1,7 +1,10 @@
 //! The installation, and the probes with which the installer verifies it.
 
 use async_graphql::{Context, Enum, ID, Object, Result, SimpleObject};
-use mnemose_domain::{system, text};
+use mnemose_domain::{
+    key::{self, Key},
+    system, text,
+};
 use mnemose_store::platform;
 
 use crate::{
@@ -51,6 +54,16 @@ impl PlatformMutation {
         .await
     }
 
+    /// The install key, masked with a pad that only `mnemose install --adopt` sets and knows.
+    async fn wrap_install_key(&self, context: &Context<'_>) -> Result<String> {
+        resolve(context, async |call| {
+            let runtime = &call.services.runtime;
+            let pad = runtime.variable(key::PAD_SECRET).map_err(|_| Code::NotFound.error("no pad is set"))?;
+            Ok(runtime.variable(key::KEY_SECRET)?.parse::<Key>()?.wrap(&pad.parse()?).expose())
+        })
+        .await
+    }
+
     /// Writes a nonce to each bucket, reads it back, and removes it.
     async fn probe_storage(
         &self,
@@ -91,7 +104,12 @@ impl Platform {
 
     /// Names the code and configuration of the gateway that is answering.
     async fn build(&self, context: &Context<'_>) -> Result<String> {
-        resolve(context, async |call| Ok(call.services.runtime.build()?)).await
+        resolve(context, async |call| Ok(call.services.runtime.variable(system::BUILD_VARIABLE)?)).await
+    }
+
+    /// The profile that it was installed with: `solo` or `prod`.
+    async fn profile(&self, context: &Context<'_>) -> Result<String> {
+        resolve(context, async |call| Ok(call.services.runtime.variable(system::PROFILE_VARIABLE)?)).await
     }
 
     /// When the installation was first seeded, as the config namespace has it; null if it is not there.
@@ -116,11 +134,13 @@ struct Tenant {
     id: ID,
     /// The name that people know it by.
     name: String,
+    /// Whether all changes in it are stopped.
+    frozen: bool,
 }
 
 impl From<platform::Tenant> for Tenant {
     fn from(tenant: platform::Tenant) -> Self {
-        Self { id: tenant.id.into(), name: tenant.name }
+        Self { id: tenant.id.into(), name: tenant.name, frozen: tenant.frozen }
     }
 }
 

@@ -1,11 +1,14 @@
 use futures::executor::block_on;
 use jiff::SignedDuration;
 use mnemose_api::{Endpoint, Request};
-use mnemose_domain::system;
+use mnemose_domain::{
+    key::{KEY_SECRET, Key, PAD_SECRET},
+    system,
+};
 use mnemose_store::fakes::{Fault, World};
 use serde_json::json;
 
-use crate::{ANONYMOUS, PROBE, ask, code, seeded};
+use crate::{ANONYMOUS, PROBE, ROOT, ask, body, code, post, seeded, send};
 
 fn health(world: &World) -> (u16, String) {
     let request = Request { method: "GET".into(), ..Request::default() };
@@ -61,4 +64,40 @@ fn the_probes_read_back_their_nonce_and_leave_nothing_behind() {
     );
     assert!(block_on(world.sql("SELECT id FROM probes")).unwrap().is_empty());
     assert!(world.assets.state.borrow().is_empty() && world.reports.state.borrow().is_empty());
+}
+
+#[test]
+fn the_install_key_is_given_only_under_a_pad() {
+    let world = seeded();
+    let (key, pad) = (Key::from_entropy([1; 32]), Key::from_entropy([2; 32]));
+    world.runtime.variables.borrow_mut().insert(KEY_SECRET, key.expose());
+    assert_eq!(code(&ask(&world, PROBE, "mutation { wrapInstallKey }")), "NOT_FOUND");
+
+    world.runtime.variables.borrow_mut().insert(PAD_SECRET, pad.expose());
+    let reply = ask(&world, PROBE, "mutation { wrapInstallKey }");
+    let wrapped: Key = reply["data"]["wrapInstallKey"].as_str().unwrap().parse().unwrap();
+    assert_ne!(wrapped.expose(), key.expose());
+    assert_eq!(wrapped.unwrap_with(&pad, &key.id()).unwrap().expose(), key.expose());
+    assert!(wrapped.unwrap_with(&Key::from_entropy([3; 32]), &key.id()).is_none());
+}
+
+#[test]
+fn only_an_admin_throws_the_freeze_switch() {
+    let world = seeded();
+    let frozen =
+        || ask(&world, ROOT, "{ systemTenant { frozen } }")["data"]["systemTenant"]["frozen"].clone();
+    assert_eq!(code(&ask(&world, PROBE, "mutation { setFrozen(frozen: true) }")), "FORBIDDEN");
+    assert_eq!(frozen(), false);
+    assert_eq!(code(&ask(&world, ROOT, "mutation { setFrozen(frozen: true) }")), "OK");
+    assert_eq!(frozen(), true);
+}
+
+#[test]
+fn a_client_that_is_too_old_is_told_so() {
+    let answer = |version: &str| {
+        let request = post(ANONYMOUS, &json!({ "query": "{ __typename }" }));
+        body(&send(&seeded(), Request { client_version: Some(version.into()), ..request }))
+    };
+    assert_eq!(code(&answer("0.0.9")), "CLIENT_TOO_OLD");
+    assert_eq!(code(&answer(env!("CARGO_PKG_VERSION"))), "OK");
 }

@@ -1,0 +1,64 @@
+//! Makes a backup's database safe to go live.
+//!
+//! A backup knows nothing of what was revoked, cancelled or already run after it was taken, so
+//! nothing in it may carry authority. This runs on the installer's local copy before any of it is
+//! uploaded, so the old authority is never live, not even for a moment.
+
+use jiff::Timestamp;
+use mnemose_domain::{
+    id::{CommandId, TenantId},
+    lifecycle::Step,
+    receipt::{Act, Receipt},
+};
+use serde::Deserialize;
+
+use crate::{
+    Database, StoreError,
+    change::{Change, insert_receipt},
+    commands,
+    database::{query, sql},
+    row,
+};
+
+#[derive(Deserialize)]
+struct Tenant {
+    id: TenantId,
+}
+
+#[derive(Deserialize)]
+struct Unfinished {
+    tenant_id: TenantId,
+    id: CommandId,
+}
+
+/// Freezes every tenant, revokes every token and interrupts every unfinished command.
+pub async fn void_authority(
+    db: &dyn Database,
+    backup_taken_at: Timestamp,
+    now: Timestamp,
+) -> Result<(), StoreError> {
+    let [tenants, unfinished] = query(
+        db,
+        [
+            sql!("SELECT id FROM tenants"),
+            sql!("SELECT tenant_id, id FROM commands WHERE finished_at IS NULL"),
+        ],
+    )
+    .await?;
+
+    let mut batch = vec![
+        sql!("UPDATE tenants SET frozen = 1"),
+        sql!("UPDATE tokens SET revoked_at = ?1 WHERE revoked_at IS NULL", now),
+    ];
+    for Tenant { id } in row::all(tenants)? {
+        batch.push(insert_receipt(&Receipt::of_act(id, None, &Act::Restore { backup_taken_at }, now))?);
+    }
+    for Unfinished { tenant_id, id } in row::all(unfinished)? {
+        let command = commands::load(db, tenant_id, id).await?;
+        let mut change = Change::new(command.ok_or_else(|| row::unreadable("a command is gone"))?, now);
+        change.take(&Step::Restore)?;
+        batch.extend(change.into_writes().1);
+    }
+    db.batch(batch).await?;
+    Ok(())
+}
