@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
 import { newId, now } from "../account/account.ts";
 import { missingTarget } from "../account/bindings.ts";
+import { sha256 } from "../account/code.ts";
 import {
   type AccountState,
   type Deployment,
@@ -43,6 +44,9 @@ export class Releases {
   /** The last revision under way for each Worker. Taking turns keeps one from dropping another's secrets. */
   readonly #turns = new Map<string, Promise<unknown>>();
 
+  /** The handlers of each program that has started, by its digest. A trial takes half a second. */
+  readonly #proven = new Map<string, string[]>();
+
   constructor(cloud: Cloud) {
     this.#cloud = cloud;
   }
@@ -65,12 +69,11 @@ export class Releases {
     source: Source,
     { program: build, annotations, commit }: Revision,
   ): Promise<Response> {
-    const { account, runtime } = this.#cloud;
+    const { account } = this.#cloud;
     const program = build(scriptNamed(account.state, name));
     checkBindings(account.state, name, program);
 
-    const trial = await runtime.tryOut(name, program);
-    const handlers = "handlers" in trial ? trial.handlers : refuse(400, INVALID, trial.failure);
+    const handlers = await this.#handlersOf(name, program);
     if (handlers.length === 0) refuse(400, 10068, "The uploaded script has no registered event handlers.");
 
     return account.change((state) => {
@@ -94,6 +97,16 @@ export class Releases {
       );
       return commit(script, version, state);
     });
+  }
+
+  async #handlersOf(name: string, program: Program): Promise<string[]> {
+    const digest = sha256(JSON.stringify(program));
+    const proven = this.#proven.get(digest);
+    if (proven) return proven;
+    const trial = await this.#cloud.runtime.tryOut(name, program);
+    const handlers = "handlers" in trial ? trial.handlers : refuse(400, INVALID, trial.failure);
+    this.#proven.set(digest, handlers);
+    return handlers;
   }
 }
 
