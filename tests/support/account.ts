@@ -29,7 +29,7 @@ export function accountOf(env: Record<string, string>) {
   async function list(path: string) {
     const items = [];
     for (let page = 1; ; page++) {
-      const found = await call("GET", `${path}?page=${page}`);
+      const found = await call("GET", `${path}?page=${page}&per_page=100`);
       if (found.length === 0) return items;
       items.push(...found);
     }
@@ -48,6 +48,7 @@ export function accountOf(env: Record<string, string>) {
     queue,
     database,
     namespace,
+    valuePath,
     async sql(environment: string, sql: string, params: string[] = []) {
       const { uuid } = await database(`mnemose-${environment}`);
       return (await call("POST", `d1/database/${uuid}/query`, { sql, params })).at(-1).results;
@@ -71,12 +72,18 @@ export function accountOf(env: Record<string, string>) {
       form.set("index.js", new File([source], "index.js", { type: "application/javascript+module" }));
       await call("PUT", `workers/scripts/${name}`, form);
     },
+    /** The version of a Worker that takes its traffic, with its bindings by name. */
+    async live(worker: string) {
+      const { deployments } = await call("GET", `workers/scripts/${worker}/deployments`);
+      const id = deployments[0].versions[0].version_id;
+      const { resources } = await call("GET", `workers/scripts/${worker}/versions/${id}`);
+      return { id, bindings: Object.fromEntries(resources.bindings.map((each) => [each.name, each])) };
+    },
     async origin(hostname: string): Promise<string> {
       return (await call("GET", `/local/origins/${hostname}`)).origin;
     },
     /** The name of every resource in the account, by kind. */
     async names() {
-      const sorted = (items, key) => items.map((item) => item[key]).sort();
       return {
         databases: sorted(await list("d1/database"), "name"),
         buckets: sorted((await call("GET", "r2/buckets?per_page=1000")).buckets, "name"),
@@ -85,5 +92,18 @@ export function accountOf(env: Record<string, string>) {
         workers: sorted(await call("GET", "workers/scripts"), "id"),
       };
     },
+    /** The same for what publishes a Worker in a zone. */
+    async namesIn(zone: string) {
+      return {
+        records: sorted(await list(`/zones/${zone}/dns_records`), "name"),
+        routes: sorted(await call("GET", `/zones/${zone}/workers/routes`), "pattern"),
+        applications: sorted(await list("access/apps"), "domain"),
+        policies: sorted(await list("access/policies"), "name"),
+      };
+    },
   };
+}
+
+function sorted(items, key: string): string[] {
+  return items.map((item) => item[key]).sort();
 }

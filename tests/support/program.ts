@@ -4,13 +4,16 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { afterAll } from "vitest";
 
 export const CHECKOUT = resolve(import.meta.dirname, "../..");
 export const DIST = join(CHECKOUT, "dist");
 export const MNEMOSE = join(DIST, "bin/mnemose");
 
-export type Options = { cwd: string; env?: Record<string, string | undefined> };
+export type Variables = Record<string, string | undefined>;
+/** A `leader` gets a process group of its own, and a standard input that stays open while the tests live. */
+export type Options = { cwd: string; env?: Variables; leader?: boolean };
 
 const folders: string[] = [];
 const running = new Set<ReturnType<typeof start>>();
@@ -28,11 +31,12 @@ export function scratch() {
 }
 
 /** Starts a program with an empty home and none of this machine's variables but PATH. */
-export function start(program: string, args: string[], { cwd, env }: Options) {
+export function start(program: string, args: string[], { cwd, env, leader = false }: Options) {
   const child = spawn(program, args, {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, ...env },
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: [leader ? "pipe" : "ignore", "pipe", "pipe"],
+    detached: leader,
   });
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
@@ -42,6 +46,14 @@ export function start(program: string, args: string[], { cwd, env }: Options) {
     child,
     output,
     ended,
+    /** Waits until the program has written something that matches. */
+    async said(stream: keyof typeof output, pattern: RegExp) {
+      while (!pattern.test(output[stream])) {
+        const early = await Promise.race([ended, setTimeout(20)]);
+        if (early) throw new Error(`${program} ended with ${early.code}:\n${early.stderr}`);
+      }
+      return output[stream].match(pattern);
+    },
     stop(signal: NodeJS.Signals = "SIGTERM") {
       child.kill(signal);
       return ended;

@@ -1,0 +1,47 @@
+import { expect } from "vitest";
+import { graphql } from "./dev.ts";
+
+export type Gateway = ReturnType<typeof gatewayAt>;
+
+/** An install's API, as the holder of one token sees it. */
+export function gatewayAt(origin: string, token: string) {
+  async function ask(query: string, variables = {}) {
+    const { data, errors } = await graphql(origin, query, { variables, token });
+    expect(errors).toBeUndefined();
+    return data;
+  }
+
+  async function requestPing(nonce = "ping"): Promise<string> {
+    const request = "mutation ($input: RequestCommandInput!) { requestCommand(input: $input) { id } }";
+    return (await ask(request, { input: { operation: "system.ping", input: { nonce } } })).requestCommand.id;
+  }
+
+  async function command(id: string) {
+    return (await ask("query ($id: ID!) { command(id: $id) { state evidence { document } } }", { id }))
+      .command;
+  }
+
+  async function verified(id: string) {
+    await expect.poll(async () => (await command(id)).state, { timeout: 60_000 }).toBe("VERIFIED");
+    return { id, ...(await command(id)) };
+  }
+
+  return {
+    ask,
+    requestPing,
+    command,
+    verified,
+    ping: async (nonce?: string) => verified(await requestPing(nonce)),
+    async admits() {
+      const { errors } = await graphql(origin, "{ platform { version } }", { token });
+      if (errors) expect(errors[0].extensions.code).toBe("UNAUTHENTICATED");
+      return !errors;
+    },
+  };
+}
+
+/** The API of the install that a run made, as the root whose token it showed. */
+export function asRootOf({ report, rootToken }: { report: { apiUrl: string }; rootToken: string }) {
+  expect(rootToken, "the root token on standard output").toBeDefined();
+  return gatewayAt(report.apiUrl, rootToken);
+}
