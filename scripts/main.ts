@@ -5,6 +5,7 @@ import { MNEMOSE } from "./build/host.ts";
 import { CHECKOUT } from "./checkout.ts";
 import { devWrangler } from "./commands/dev-wrangler.ts";
 import { lint } from "./commands/lint.ts";
+import { pack } from "./commands/pack.ts";
 import { test } from "./commands/test.ts";
 import { perform } from "./steps/perform.ts";
 
@@ -14,6 +15,8 @@ async function main([command, ...args]: string[]): Promise<void> {
       refuse(args);
       await perform(dist);
       return console.error(`${MNEMOSE} is up to date.`);
+    case "pack":
+      return pack();
     case "mnemose":
       await perform(dist);
       return handOver(MNEMOSE, args);

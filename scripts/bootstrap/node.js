@@ -27,6 +27,11 @@ export async function findNode(
   return join(activateCached(FROM_CONDA) ?? (await install(problem)), "node");
 }
 
+/** The same for an installed package, which has no TypeScript to run. */
+export function findNodeForWrangler() {
+  return findNode({ version: process.versions.node, runsTypeScript: true, path: process.execPath });
+}
+
 /** @param {string} problem */
 function install(problem) {
   return interruptible((stop) =>

@@ -2,6 +2,7 @@
 
 import { mkdir, rm, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { Run } from "../bootstrap/programs.js";
 import { npmProgram } from "../checkout.ts";
 import { publish } from "../steps/publish.ts";
 import type { Step } from "../steps/step.ts";
@@ -44,16 +45,21 @@ export const runtimePackages: Step = {
     outputs: UNBUNDLED.map((name) => join(MODULES, name)),
   },
   async perform({ run, scratch }) {
-    for (const folder of foldersNeededBy(UNBUNDLED)) {
-      const parent = join(scratch, dirname(folder));
-      await mkdir(parent, { recursive: true });
-      // On these thousands of files, Node's own cp is several times slower.
-      await run("cp", ["-RP", folder, parent]);
-    }
+    await copyRuntimePackages(scratch, run);
     await rm(join(scratch, SPARE_WORKERD), { recursive: true });
     await publish(join(scratch, "node_modules"), MODULES);
   },
 };
+
+/** Gives `destination` a node_modules with wrangler, Miniflare and all they need. */
+export async function copyRuntimePackages(destination: string, run: Run): Promise<void> {
+  for (const folder of foldersNeededBy(UNBUNDLED)) {
+    const parent = join(destination, dirname(folder));
+    await mkdir(parent, { recursive: true });
+    // On these thousands of files, Node's own cp is several times slower.
+    await run("cp", ["-RP", folder, parent]);
+  }
+}
 
 export const nodeLink: Step = {
   title: "Link Node",

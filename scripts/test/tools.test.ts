@@ -112,6 +112,12 @@ describe("npm ci", () => {
       vite,
       0,
     ],
+    [
+      "an old Node made npm skip this platform's package",
+      { ...vite, "node_modules/native": { optional: true, os: [process.platform], cpu: [process.arch] } },
+      vite,
+      1,
+    ],
   ])("when %s", async (_, locked, installed, runs) => {
     const machine = bareMachine();
     machine.install("npm");

@@ -6,6 +6,9 @@ interface Package {
   version?: string;
   integrity?: string;
   optional?: boolean;
+  os?: string[];
+  cpu?: string[];
+  libc?: string[];
   dependencies?: Record<string, string>;
   optionalDependencies?: Record<string, string>;
   peerDependencies?: Record<string, string>;
@@ -62,8 +65,12 @@ function satisfies(installed: Packages, locked: Packages): boolean {
   const places = Object.keys({ ...locked, ...installed }).filter((place) => place.includes("node_modules/"));
   return places.every((place) => {
     const [have, want] = [installed[place], locked[place]];
-    // Optional packages hold other platforms' binaries.
-    if (!have || !want) return want?.optional === true;
+    // Optional packages hold each platform's binaries. On an old Node, npm skips this one's too.
+    if (!have || !want) return want?.optional === true && !isForThisMachine(want);
     return have.version === want.version && have.integrity === want.integrity;
   });
+}
+
+function isForThisMachine({ os = [], cpu = [], libc = ["glibc"] }: Package): boolean {
+  return os.includes(process.platform) && cpu.includes(process.arch) && libc.includes("glibc");
 }
