@@ -2,9 +2,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::account::{codes, found};
-use crate::{Account, Method, Page, Request, Result};
+use crate::{Account, Method, Request, Result};
 
-const MISSING_BUCKET: &[u32] = &[10006];
+pub(crate) const MISSING_BUCKET: &[u32] = &[10006];
+pub const ALREADY_EXISTS: &[u32] = &[10004];
 pub const NOT_ENABLED: &[u32] = &[10042];
 
 #[derive(Debug, Clone, Deserialize)]
@@ -38,16 +39,4 @@ impl Account {
         let request = Request::delete(self.path(format_args!("r2/buckets/{name}")));
         found(self.perform(request).await, codes(MISSING_BUCKET)).map(drop)
     }
-}
-
-impl Account {
-    pub async fn objects(&self, bucket: &str, cursor: Option<&str>) -> Result<Page<Vec<Object>>> {
-        let request = Request::get(self.path(format_args!("r2/buckets/{bucket}/objects")));
-        self.page_after(request.query("per_page", 1000), cursor).await
-    }
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct Object {
-    pub key: String,
 }
