@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { type Dev, graphql, startDev } from "../support/dev.ts";
 import { freePort, mnemose, occupyPort, readJson, scratch } from "../support/program.ts";
@@ -48,6 +48,14 @@ test("a busy port is refused before anything is written", async () => {
   await busy.release();
   expect([code, stderr]).toEqual([1, expect.stringMatching(new RegExp(`port ${busy.port}.*--port`, "s"))]);
   expect(readdirSync(cwd)).toEqual([]);
+});
+
+test("a data folder that holds someone's own files is left as it is", async () => {
+  const cwd = scratch();
+  writeFileSync(`${cwd}/dev.json`, "mine");
+  const { code, stderr } = await mnemose(["dev", "--port", "0", "--data-dir", "."], { cwd });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("a dev.json that is not Mnemose's")]);
+  expect(readdirSync(cwd)).toEqual(["dev.json"]);
 });
 
 test("a second dev on one data folder is refused, and the first carries on", async () => {

@@ -10,13 +10,15 @@ use mnemose_installer::Error;
 /// Below the current folder. It holds the data of `mnemose dev`, and each environment's own files.
 pub const WORK_DIR: &str = ".mnemose";
 
+pub const IGNORE_ALL: &str = "*\n";
+
 /// Creates a folder that only this user can enter and that git ignores.
 pub fn create_private_folder(path: &Path) -> Result<(), Error> {
     if path.is_dir() {
         return Ok(());
     }
     let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
-    created.and_then(|()| fs::write(path.join(".gitignore"), "*\n")).map_err(Error::file("create", path))
+    created.and_then(|()| fs::write(path.join(".gitignore"), IGNORE_ALL)).map_err(Error::file("create", path))
 }
 
 /// Writes a file that only this user can read. A reader sees all of it or none.

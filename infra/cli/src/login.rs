@@ -77,8 +77,11 @@ impl LoginArguments {
             let login = Login::load(path)?;
             return client(&login.api_url, &login.token);
         }
-        let variables = Variables::load(Path::new(".")).map_err(Error::Problems)?;
-        match (variables.get("MNEMOSE_URL"), variables.get("MNEMOSE_TOKEN")) {
+        let variables = Variables::load(Path::new("."));
+        if !variables.faults.is_empty() {
+            return Err(Error::Problems(variables.faults).into());
+        }
+        match (variables.address_for("MNEMOSE_URL", "MNEMOSE_TOKEN")?, variables.get("MNEMOSE_TOKEN")) {
             (Some(url), Some(token)) => client(url, token),
             (Some(url), None) if prompt::is_attended() => {
                 client(url, &prompt::secret(&format!("Token for {url}"))?)

@@ -9,7 +9,7 @@ mod signals;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Install and operate Mnemose, a control plane for people and AI agents.
 #[derive(Parser)]
@@ -23,12 +23,28 @@ struct Cli {
 enum Command {
     /// Start a local Cloudflare, install Mnemose into it and keep it running
     Dev(commands::dev::Arguments),
+    /// Show what `install` would change; exits 0 for nothing, 2 for changes
+    Plan(commands::plan::Arguments),
     /// Provision, deploy, seed and verify an environment
     Install(commands::install::Arguments),
     /// Check that an installed environment works
     Verify(commands::verify::Arguments),
+    /// Put back the release that was verified before this one
+    Rollback(commands::rollback::Arguments),
+    /// Copy an environment's data and key into a folder, and verify the copy
+    Backup(commands::backup::Arguments),
+    /// Replace an environment's data with a backup's
+    Restore(commands::restore::Arguments),
+    /// Delete an environment and all of its data
+    Destroy(commands::destroy::Arguments),
     /// Request an operation
     Run(commands::run::Arguments),
+    /// Stop all changes in the tenant
+    Freeze(commands::freeze::Arguments),
+    /// Allow changes in the tenant again
+    Unfreeze(commands::freeze::Arguments),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -48,7 +64,20 @@ async fn main() -> ExitCode {
         Command::Dev(arguments) => commands::dev::run(arguments).await,
         Command::Install(arguments) => commands::install::run(arguments).await,
         Command::Verify(arguments) => commands::verify::run(arguments).await,
+        Command::Plan(arguments) => commands::plan::run(arguments).await,
+        Command::Rollback(arguments) => commands::rollback::run(arguments).await,
+        Command::Backup(arguments) => commands::backup::run(arguments).await,
+        Command::Restore(arguments) => commands::restore::run(arguments).await,
+        Command::Destroy(arguments) => commands::destroy::run(arguments).await,
         Command::Run(arguments) => commands::run::run(arguments).await,
+        Command::Freeze(arguments) => commands::freeze::run(arguments, true).await,
+        Command::Unfreeze(arguments) => commands::freeze::run(arguments, false).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mnemose", &mut script);
+            output::print(String::from_utf8_lossy(&script));
+            Ok(ExitCode::SUCCESS)
+        }
     };
     outcome.unwrap_or_else(|error| {
         output::error::show(&error);

@@ -25,10 +25,19 @@ pub async fn confirm(question: &str) -> Result<()> {
             "there is no terminal to ask for confirmation on"
         ));
     }
-    match line(&format!("{question} [y/N]")).await?.to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ => Err(miette!("cancelled")),
+    if yes_or_no(&format!("{question} [y/N]")).await? == Some(true) {
+        Ok(())
+    } else {
+        Err(miette!("cancelled"))
     }
+}
+
+pub async fn yes_or_no(question: &str) -> Result<Option<bool>> {
+    Ok(match line(question).await?.to_lowercase().as_str() {
+        "y" | "yes" => Some(true),
+        "n" | "no" => Some(false),
+        _ => None,
+    })
 }
 
 pub fn secret(question: &str) -> Result<String> {

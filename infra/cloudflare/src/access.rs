@@ -1,5 +1,5 @@
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::account::found;
 use crate::{Account, Error, Method, Request, Result};
@@ -57,6 +57,17 @@ impl Account {
         Ok(self.call::<Organization>(Request::get(self.path("access/organizations"))).await?.auth_domain)
     }
 
+    /// A PUT replaces the whole object, so protections that someone added, such as a second factor,
+    /// are read first and sent back.
+    async fn amend(&self, path: String, ours: Value) -> Result<()> {
+        const READ_ONLY: [&str; 7] =
+            ["id", "uid", "aud", "app_count", "reusable", "created_at", "updated_at"];
+        let mut object: Map<String, Value> = self.call(Request::get(path.clone())).await?;
+        object.retain(|name, value| !READ_ONLY.contains(&name.as_str()) && !value.is_null());
+        object.extend(ours.as_object().cloned().unwrap_or_default());
+        self.perform(Request::json(Method::PUT, path, &object.into())).await
+    }
+
     pub async fn access_policies(&self) -> Result<Vec<Policy>> {
         self.every_page(Request::get(self.path("access/policies"))).await
     }
@@ -69,7 +80,7 @@ impl Account {
 
     pub async fn update_access_policy(&self, id: &str, name: &str, emails: &[String]) -> Result<()> {
         let path = self.path(format_args!("access/policies/{id}"));
-        self.perform(Request::json(Method::PUT, path, &policy_body(name, emails))).await
+        self.amend(path, policy_body(name, emails)).await
     }
 
     pub async fn delete_access_policy(&self, id: &str) -> Result<()> {
@@ -107,7 +118,7 @@ impl Account {
         policy: &str,
     ) -> Result<()> {
         let path = self.path(format_args!("access/apps/{id}"));
-        self.perform(Request::json(Method::PUT, path, &application_body(name, domain, policy))).await
+        self.amend(path, application_body(name, domain, policy)).await
     }
 
     pub async fn delete_access_application(&self, id: &str) -> Result<()> {

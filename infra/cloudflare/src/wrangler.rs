@@ -1,14 +1,14 @@
 //! Runs the real `wrangler`, which uploads code and applies migrations.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
+use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use url::Url;
 
@@ -57,14 +57,20 @@ pub struct WranglerProcess {
     pub base_url: Url,
     pub account_id: String,
     pub token: SecretString,
-    /// A private folder that stands in for the user's home and working folders.
+    /// A folder that stands in for the user's home and working folders.
     pub home: TempDir,
 }
 
 impl WranglerProcess {
     fn command(&self, config: &Path, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.node);
-        command.arg("--no-warnings").arg(&self.script).args(arguments).arg("--config").arg(config);
+        // Were this process killed, an upload must not land after the next run's.
+        let lifeline = format!(
+            "setInterval(() => process.ppid == {} || process.exit(1), 50).unref()",
+            std::process::id()
+        );
+        command.args(["--no-warnings", "--import", &format!("data:text/javascript,{lifeline}")]);
+        command.arg(&self.script).args(arguments).arg("--config").arg(config);
         command.env_clear().envs(QUIET).env("HOME", self.home.path()).current_dir(self.home.path());
         if self.base_url.scheme() == "https" {
             command.envs(
@@ -77,12 +83,18 @@ impl WranglerProcess {
         command
             .env("CLOUDFLARE_ACCOUNT_ID", &self.account_id)
             .env("CLOUDFLARE_API_TOKEN", self.token.expose_secret());
-        command.stdin(Stdio::null()).kill_on_drop(true);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).kill_on_drop(true);
         command
     }
 
     async fn run(&self, mut command: Command, secrets: &Secrets) -> Result<(), WranglerError> {
-        let output = tokio::time::timeout(TIME_LIMIT, command.output())
+        let mut child = command.spawn()?;
+        if let Some(mut stdin) = child.stdin.take().filter(|_| !secrets.is_empty()) {
+            let values: BTreeMap<_, _> =
+                secrets.iter().map(|(name, value)| (name, value.expose_secret())).collect();
+            stdin.write_all(serde_json::json!(values).to_string().as_bytes()).await?;
+        }
+        let output = tokio::time::timeout(TIME_LIMIT, child.wait_with_output())
             .await
             .map_err(|_| WranglerError::TimedOut)??;
         if output.status.success() {
@@ -99,12 +111,9 @@ impl Wrangler for WranglerProcess {
     async fn deploy(&self, config: &Path, message: &str, secrets: &Secrets) -> Result<(), WranglerError> {
         // Left on, provisioning would create a missing resource that the installer then does not own.
         let mut command = self.command(config, &["deploy", "--no-x-provision", "--message", message]);
-        let mut secrets_file = NamedTempFile::with_suffix_in(".json", self.home.path())?;
         if !secrets.is_empty() {
-            let values: BTreeMap<_, _> =
-                secrets.iter().map(|(name, value)| (name, value.expose_secret())).collect();
-            secrets_file.write_all(serde_json::json!(values).to_string().as_bytes())?;
-            command.arg("--secrets-file").arg(secrets_file.path());
+            // A pipe, so that no crash can leave them on disk.
+            command.args(["--secrets-file", "/dev/stdin"]);
         }
         self.run(command, secrets).await
     }

@@ -5,29 +5,40 @@ use std::path::PathBuf;
 
 use futures::future::join_all;
 use mnemose_cloudflare::queues::Delivery;
-use mnemose_cloudflare::wrangler;
+use mnemose_cloudflare::{s3, wrangler};
 
-use crate::blueprint::{Blueprint, KEY_SECRET, Resource, Worker};
+use crate::blueprint::{Blueprint, Resource, Worker};
 use crate::observe::{Inventory, Live, Serving};
 use crate::plan::{Action, Change, Plan};
+use crate::recovery::Keying;
 use crate::release::GATEWAY;
 use crate::report::Recorder;
 use crate::resource::{Address, Kind};
-use crate::state::{Claim, InstallKey, Lease};
-use crate::{Error, Installer, Problem, Result};
+use crate::state::{Claim, Lease};
+use crate::{Error, Installer, Problem, Proposal, Result};
 
 pub(crate) struct Applier<'a> {
-    pub installer: &'a Installer,
-    pub blueprint: &'a Blueprint,
-    pub plan: &'a Plan,
-    pub key: &'a InstallKey,
+    installer: &'a Installer,
+    blueprint: &'a Blueprint,
+    plan: &'a Plan,
+    keying: &'a Keying,
     /// As observed, with the ids of what has been created since.
     pub inventory: Inventory,
-    pub lease: &'a Lease<'a>,
-    pub recorder: &'a Recorder<'a>,
+    lease: &'a Lease<'a>,
+    recorder: &'a Recorder<'a>,
 }
 
-impl Applier<'_> {
+impl<'a> Applier<'a> {
+    pub fn new(
+        installer: &'a Installer,
+        proposal: &'a Proposal,
+        lease: &'a Lease,
+        recorder: &'a Recorder,
+    ) -> Self {
+        let Proposal { blueprint, plan, keying, inventory, .. } = proposal;
+        Self { installer, blueprint, plan, keying, inventory: inventory.clone(), lease, recorder }
+    }
+
     /// Access comes first, so that the console's host is never served unguarded.
     pub async fn provision(&mut self) -> Result<()> {
         self.stage(&[Kind::Database, Kind::Namespace, Kind::Bucket, Kind::Queue, Kind::AccessPolicy]).await?;
@@ -42,11 +53,24 @@ impl Applier<'_> {
         self.stage(&[Kind::Consumer, Kind::DnsRecord, Kind::Route]).await
     }
 
+    /// Uploads again each Worker that lacks a key which has only now been recovered.
+    pub async fn hand_out(&self, keying: &Keying, inventory: &Inventory) -> Result<()> {
+        for (Address { name, .. }, worker) in self.blueprint.workers() {
+            if !inventory.serving.get(name).is_some_and(|serving| serving.holds_key) {
+                self.upload(name, worker, keying.secrets_for(worker.role, None)).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// Makes the changes to these kinds, all at once. None is cut short when another fails, so that
     /// the state knows of everything that was made.
     async fn stage(&mut self, kinds: &[Kind]) -> Result<()> {
         let (blueprint, plan) = (self.blueprint, self.plan);
-        let due = plan.changes.iter().filter(|change| kinds.contains(&change.address.kind));
+        let due = plan
+            .changes
+            .iter()
+            .filter(|change| kinds.contains(&change.address.kind) && change.action != Action::Restore);
         let due: Vec<_> =
             due.filter_map(|change| Some((change, blueprint.resources.get(&change.address)?))).collect();
         if due.is_empty() {
@@ -104,7 +128,10 @@ impl Applier<'_> {
                     .await?;
                 id
             }
-            (Resource::Worker(worker), _) => self.upload(name, worker).await.map(|()| name.clone())?,
+            (Resource::Worker(worker), _) => {
+                let secrets = self.keying.secrets_for(worker.role, self.inventory.serving.get(name));
+                self.upload(name, worker, secrets).await.map(|()| name.clone())?
+            }
             (Resource::Consumer(subscription), Some(id)) if !change.alters("worker") => {
                 account.update_consumer(id_of(Kind::Queue, name)?, &id, subscription).await.map(|()| id)?
             }
@@ -149,18 +176,11 @@ impl Applier<'_> {
         let database = self.installer.environment.database();
         let migrated = self.installer.wrangler.migrate(&self.config_path(GATEWAY), &database.name).await;
         migrated.map_err(|cause| Error::Wrangler { action: format!("migrate the {database}"), cause })?;
-        let applied = self.plan.changes.iter().filter(|change| change.address.kind == Kind::Migration);
-        applied.for_each(|change| self.recorder.changed(change.done()));
+        self.plan.changes_to(Kind::Migration).for_each(|change| self.recorder.changed(change.done()));
         Ok(())
     }
 
-    /// The key is sent only to a Worker that lacks it, since setting a secret bars a rollback.
-    async fn upload(&self, name: &str, worker: &Worker) -> Result<()> {
-        let held = self.inventory.serving.get(name).and_then(|serving| serving.key_id.clone());
-        let mut secrets = wrangler::Secrets::new();
-        if held != Some(self.key.id()) {
-            secrets.insert(KEY_SECRET, self.key.secret().clone());
-        }
+    async fn upload(&self, name: &str, worker: &Worker, secrets: wrangler::Secrets) -> Result<()> {
         let message = Serving::message_for(&worker.facts.code);
         let deployed =
             self.installer.wrangler.deploy(&self.config_path(worker.role), &message, &secrets).await;
@@ -177,7 +197,10 @@ impl Installer {
         zone_id: Option<&str>,
         recorder: &Recorder<'_>,
     ) -> Result<()> {
-        for change in plan.changes.iter().filter(|change| change.action == Action::Delete) {
+        // The state's bucket can go only once the lock has.
+        let is_due =
+            |change: &&Change| change.action == Action::Delete && change.address.kind != Kind::StateBucket;
+        for change in plan.changes.iter().filter(is_due) {
             self.delete(&change.address, inventory, zone_id.unwrap_or_default()).await?;
             recorder.changed(change.done());
         }
@@ -194,7 +217,10 @@ impl Installer {
             Kind::AccessApplication => account.delete_access_application(id).await?,
             Kind::AccessPolicy => account.delete_access_policy(id).await?,
             Kind::Queue => account.delete_queue(id).await?,
-            Kind::Bucket | Kind::StateBucket => account.delete_bucket(name).await?,
+            Kind::Bucket | Kind::StateBucket => {
+                s3::empty(&*self.objects, name).await?;
+                account.delete_bucket(name).await?;
+            }
             Kind::Namespace => account.delete_namespace(id).await?,
             Kind::Database => account.delete_database(id).await?,
             // These go with the store that holds them.
@@ -215,6 +241,7 @@ impl Change {
             (Action::Create, _) => "created",
             (Action::Update, _) => "updated",
             (Action::Adopt, _) => "adopted",
+            (Action::Restore, _) => "restored",
             (Action::Delete, _) => "deleted",
         };
         format!("{verb} {}", self.address)

@@ -5,8 +5,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use mnemose_client::Client;
 use mnemose_client::http::client_for;
+use mnemose_domain::key::Key;
+use mnemose_domain::token::Token;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
+use serde_json::{Value, json};
 use url::Url;
 
 use crate::report::{Entry, Recorder};
@@ -20,6 +23,9 @@ pub trait Edge {
 
     /// Runs every check against the gateway at `origin`.
     async fn check(&self, origin: &Url, expected: &Expected, recorder: &Recorder<'_>) -> Result<Vec<Entry>>;
+
+    /// Asks the gateway for the install key, under the pad that it was deployed with.
+    async fn wrapped_key(&self, origin: &Url, probe_token: &Token) -> Result<Key>;
 }
 
 pub struct HttpEdge {
@@ -67,5 +73,12 @@ impl Edge for HttpEdge {
 
     async fn check(&self, origin: &Url, expected: &Expected, recorder: &Recorder<'_>) -> Result<Vec<Entry>> {
         verify::run(Client::new(origin.clone())?, expected, self.patience, recorder).await
+    }
+
+    async fn wrapped_key(&self, origin: &Url, probe_token: &Token) -> Result<Key> {
+        let client = Client::new(origin.clone())?.with_token(probe_token.clone());
+        let answer: Value = client.graphql("mutation { wrapInstallKey }", json!({})).await?;
+        let wrapped = answer["wrapInstallKey"].as_str().unwrap_or_default().parse();
+        Ok(wrapped.map_err(|error| Problem::new(error, "install this release's gateway"))?)
     }
 }

@@ -36,6 +36,20 @@ pub enum Error {
     Random(getrandom::Error),
     #[error("verification failed: {}", .0.join("; "))]
     Unverified(Vec<String>),
+    #[error("{failure}")]
+    #[diagnostic(help(
+        "release {version} was put back and passes its checks; mend the cause, then install again"
+    ))]
+    RolledBack { failure: Box<Error>, version: String },
+    #[error("{failure}\nThe return to release {version} failed too: {second}")]
+    #[diagnostic(help("run `mnemose verify` to see where things stand; docs/runbook.md has the next steps"))]
+    NotRolledBack { failure: Box<Error>, version: String, second: Box<Error> },
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Backup(#[from] mnemose_backup::BackupError),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Gateway(#[from] mnemose_client::ClientError),
 }
 
 impl Problem {

@@ -67,6 +67,11 @@ impl Release {
         Ok(Self { folder, version, bundles, migrations })
     }
 
+    pub fn migration(&self, name: &str) -> Result<String, Problem> {
+        let path = self.folder.join("migrations").join(name);
+        fs::read_to_string(&path).map_err(|error| unreadable(&path, error))
+    }
+
     /// The folder that the paths in a config are relative to.
     pub fn config_folder(&self) -> PathBuf {
         self.folder.join("wrangler")
@@ -109,5 +114,8 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Problem> {
 }
 
 pub(crate) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Problem {
-    Problem::new(format!("the release is incomplete: cannot read {}: {cause}", path.display()), REBUILD)
+    Problem::new(
+        format!("the release is incomplete: cannot read {}: {cause}", path.display()),
+        format!("check --release if you gave it; otherwise {REBUILD}"),
+    )
 }

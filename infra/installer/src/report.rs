@@ -26,7 +26,18 @@ pub struct Report {
     pub phases: Vec<Entry>,
     pub checks: Vec<Entry>,
     pub extensions: Vec<Entry>,
+    /// The folder of the backup that this run took.
+    pub backup: Option<String>,
+    pub rollback: Option<RolledBack>,
     pub error: Option<String>,
+}
+
+/// How the return to the last verified release went, after `checks` or a phase had failed.
+#[derive(Debug, Clone, Serialize)]
+pub struct RolledBack {
+    pub status: Status,
+    pub version: String,
+    pub checks: Vec<Entry>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -62,6 +73,22 @@ pub struct Recorder<'a> {
     report: RefCell<Report>,
 }
 
+/// Records its phase when it is dropped, so that one which is cut short is reported too.
+struct OpenPhase<'a> {
+    recorder: &'a Recorder<'a>,
+    name: &'static str,
+    started: Instant,
+    outcome: Result<Option<String>, String>,
+}
+
+impl Drop for OpenPhase<'_> {
+    fn drop(&mut self) {
+        let entry = Entry::new(self.name, self.started.elapsed(), self.outcome.clone());
+        self.recorder.progress.phase_finished(&entry);
+        self.recorder.note(|report| report.phases.push(entry));
+    }
+}
+
 impl Entry {
     pub fn new(name: &'static str, took: Duration, outcome: Result<Option<String>, String>) -> Self {
         let status = if outcome.is_ok() { Status::Pass } else { Status::Fail };
@@ -84,6 +111,8 @@ impl<'a> Recorder<'a> {
             phases: Vec::new(),
             checks: Vec::new(),
             extensions: Vec::new(),
+            backup: None,
+            rollback: None,
             error: None,
         };
         Self { progress, started: Instant::now(), report: RefCell::new(report) }
@@ -95,11 +124,10 @@ impl<'a> Recorder<'a> {
         work: impl Future<Output = Result<T, E>>,
     ) -> Result<T, E> {
         self.progress.phase_started(name);
-        let started = Instant::now();
+        let mut open =
+            OpenPhase { recorder: self, name, started: Instant::now(), outcome: Err("interrupted".into()) };
         let outcome = work.await;
-        let entry = Entry::new(name, started.elapsed(), outcome.as_ref().map(|_| None).map_err(E::to_string));
-        self.progress.phase_finished(&entry);
-        self.note(|report| report.phases.push(entry));
+        open.outcome = outcome.as_ref().map(|_| None).map_err(E::to_string);
         outcome
     }
 

@@ -32,7 +32,7 @@ impl Installer {
         let replace_root = proposal.options.root_token.replaces(seeded.root_token);
         let replace_probe = seeded.probe_token == TokenStanding::Revoked;
         if replace_root || replace_probe {
-            let fresh = Secrets::generate()?;
+            let fresh = Secrets::generate(None)?;
             secrets = Secrets {
                 root_token: if replace_root { fresh.root_token } else { secrets.root_token },
                 probe_token: if replace_probe { fresh.probe_token } else { secrets.probe_token },
@@ -47,8 +47,7 @@ impl Installer {
                 .await?;
         }
         let initialized_at = seed::apply(&database, &secrets.seed(), Timestamp::now()).await?;
-        let planned = proposal.plan.changes.iter().filter(|change| change.address.kind == Kind::Seed);
-        planned.for_each(|change| recorder.changed(change.done()));
+        proposal.plan.changes_to(Kind::Seed).for_each(|change| recorder.changed(change.done()));
 
         let namespace = inventory.id_of(&self.environment.config_namespace())?;
         let audience = inventory.audiences.get(&proposal.blueprint.site.console_host).map(String::as_str);

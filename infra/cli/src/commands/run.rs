@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::login::LoginArguments;
-use crate::output::{inert, print};
+use crate::output::{inert, note, print};
 
 const FIELDS: &str = "id operation state input requestedAt finishedAt failure evidence { digest document }";
 
@@ -85,7 +85,12 @@ async fn outcome(client: &Client, mut command: Command) -> Result<Command> {
     let query = format!("query($id: ID!) {{ command(id: $id) {{ {FIELDS} }} }}");
     let mut pause = Duration::from_millis(25);
     let mut missed = 0;
+    let mut shown = String::new();
     while command.finished_at.is_none() {
+        if shown != command.state {
+            shown.clone_from(&command.state);
+            note(inert(&format!("{shown} {} {}", command.operation, command.id)));
+        }
         tokio::time::sleep(pause).await;
         pause = (pause * 2).min(Duration::from_secs(2));
         match client.graphql::<Answer>(&query, json!({ "id": command.id })).await {

@@ -3,15 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use miette::Result;
+use miette::{Result, WrapErr};
+use mnemose_installer::plan::Plan;
 use mnemose_installer::preflight::{self, Connection, Footing, Invocation};
 use mnemose_installer::report::{Recorder, Report};
 use mnemose_installer::settings::{Requested, Variables};
 use mnemose_installer::{Error, Installer};
 
 use crate::files::WORK_DIR;
-use crate::output::error::describe;
+use crate::output::error::{NothingChanged, describe};
 use crate::output::progress::Terminal;
+use crate::output::{self, print};
+use crate::prompt;
 use crate::signals::interruptible;
 
 pub const REPORT: &str = "install-report.json";
@@ -30,41 +33,69 @@ pub struct Source {
     /// The release to use [default: the one that came with this program]
     #[arg(long, value_name = "FOLDER")]
     release: Option<PathBuf>,
+    /// Where backups go [default: mnemose-backups]
+    #[arg(long, value_name = "FOLDER")]
+    backup_dir: Option<PathBuf>,
     /// How long the checks may wait for Cloudflare to become consistent
     #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=3600))]
     verify_timeout: u64,
 }
 
 impl Source {
-    pub fn invocation(&self, variables: Variables, work_dir: &Path) -> Invocation {
+    pub fn invocation(&self, variables: Variables, work_dir: &Path, backup_dir: PathBuf) -> Invocation {
         Invocation {
             variables,
             environment: None,
             release: self.release.clone(),
             requested: Requested::default(),
             work_dir: work_dir.to_owned(),
+            backup_dir: self.backup_dir.clone().unwrap_or(backup_dir),
             patience: Duration::from_secs(self.verify_timeout),
         }
     }
 }
 
 impl Target {
-    pub fn invocation(&self, requested: Requested) -> Result<Invocation, Error> {
-        let variables = Variables::load(Path::new(".")).map_err(Error::Problems)?;
-        Ok(Invocation {
-            environment: self.env.clone(),
-            requested,
-            ..self.source.invocation(variables, Path::new(WORK_DIR))
-        })
+    pub fn invocation(&self, requested: Requested) -> Invocation {
+        let invocation = self.source.invocation(
+            Variables::load(Path::new(".")),
+            Path::new(WORK_DIR),
+            "mnemose-backups".into(),
+        );
+        Invocation { environment: self.env.clone(), requested, ..invocation }
     }
 
-    /// Pre-flight for a command that takes an environment as it was installed.
-    pub async fn as_installed(&self, recorder: &Recorder<'_>) -> Result<(Installer, Footing)> {
-        let Connection { installer, token, .. } =
-            preflight::connect(self.invocation(Requested::default())?).await?;
-        let footing = installer.survey(&token, &Requested::default(), async || Vec::new(), recorder).await?;
-        Ok((installer, footing))
+    /// Pre-flight for a command that takes an environment as it was installed, ending with `propose`.
+    pub async fn preflight<T>(
+        &self,
+        recorder: &Recorder<'_>,
+        propose: impl AsyncFnOnce(&Installer, Footing) -> Result<T, Error>,
+    ) -> Result<(Installer, T)> {
+        let checking = async {
+            let Connection { installer, token, .. } =
+                preflight::connect(self.invocation(Requested::default())).await?;
+            let footing =
+                installer.survey(&token, &Requested::default(), async || Vec::new(), recorder).await?;
+            let proposal = propose(&installer, footing).await?;
+            Ok::<_, Error>((installer, proposal))
+        };
+        recorder.phase("preflight", checking).await.wrap_err(NothingChanged)
     }
+}
+
+/// Shows a plan, and returns only if the user agrees to it.
+pub async fn agree(plan: &Plan, yes: bool, question: &str) -> Result<()> {
+    if plan.is_empty() {
+        return Ok(());
+    }
+    print(format_args!("\n{}\n", output::plan::render(plan)));
+    if yes { Ok(()) } else { prompt::confirm(question).await.wrap_err(NothingChanged) }
+}
+
+/// Runs `work` with progress shown, for a command that has no checks to report.
+pub async fn shown<T>(work: impl AsyncFnOnce(&Recorder, &Terminal) -> Result<T>) -> Result<T> {
+    let terminal = Terminal::default();
+    interruptible(work(&Recorder::new(&terminal), &terminal)).await
 }
 
 /// Runs `work` with progress shown, and writes the report however it ends.

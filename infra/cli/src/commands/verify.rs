@@ -18,7 +18,7 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let ((), report) = reported(&arguments.report, async |recorder, _| {
         let (installer, footing) =
-            recorder.phase("preflight", arguments.target.as_installed(recorder)).await?;
+            arguments.target.preflight(recorder, async |_, footing| Ok(footing)).await?;
         Ok(installer.verify_installed(footing, recorder).await?)
     })
     .await?;

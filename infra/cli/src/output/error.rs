@@ -3,7 +3,7 @@ use std::fmt;
 use console::style;
 use miette::{Diagnostic, Report};
 
-use super::inert;
+use super::{inert, note};
 
 /// Wraps an error that came before the first change, so that the user is told so.
 #[derive(Debug)]
@@ -16,7 +16,7 @@ impl fmt::Display for NothingChanged {
 }
 
 pub fn show(report: &Report) {
-    eprint!("{}", render(report));
+    note(render(report).trim_end());
 }
 
 /// The error and its causes on one line, as the report keeps it.

@@ -13,6 +13,11 @@ pub fn print(text: impl Display) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
 
+/// For stderr. Work goes on whether or not anyone is reading.
+pub fn note(text: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
 /// Text from elsewhere must not be able to move the cursor or recolour the terminal.
 pub fn inert(text: &str) -> String {
     let escape = |letter: char| match letter {

@@ -8,7 +8,7 @@ use console::{StyledObject, style};
 use indicatif::{ProgressBar, ProgressStyle};
 use mnemose_installer::report::{Entry, Progress, Status};
 
-use super::inert;
+use super::{inert, note};
 
 #[derive(Default)]
 pub struct Terminal {
@@ -25,8 +25,8 @@ impl Terminal {
 
     fn line(&self, text: String) {
         match &*self.spinner.borrow() {
-            Some(spinner) => spinner.suspend(|| eprintln!("{text}")),
-            None => eprintln!("{text}"),
+            Some(spinner) => spinner.suspend(|| note(text)),
+            None => note(text),
         }
     }
 }
@@ -34,7 +34,7 @@ impl Terminal {
 impl Progress for Terminal {
     fn phase_started(&self, name: &'static str) {
         if !std::io::stderr().is_terminal() {
-            return eprintln!("...  {name}");
+            return note(format_args!("...  {name}"));
         }
         let look = ProgressStyle::with_template("{spinner:4.cyan} {msg:10} {elapsed:.dim}");
         let spinner =

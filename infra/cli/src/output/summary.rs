@@ -28,6 +28,12 @@ pub fn render(report: &Report, installed: &Installed, login: &Path) -> String {
         "  Console  {}\n  API      {}graphql\n\n",
         installed.console_url, installed.api_url
     ));
+    text.push_str(&match installed.admins.as_slice() {
+        [] => "Sign in to the console with the root token.\n\n".to_owned(),
+        admins => {
+            format!("Sign in to the console through Cloudflare Access, as {}.\n\n", admins.join(" or "))
+        }
+    });
     text.push_str(&format!("Try it:\n  {} run system.ping --wait --login {}", this_program(), quoted(login)));
     text
 }

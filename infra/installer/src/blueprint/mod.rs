@@ -11,9 +11,10 @@ use std::collections::BTreeMap;
 use mnemose_cloudflare::queues::{Delivery, Subscription};
 use mnemose_cloudflare::zones::DnsEntry;
 pub use site::Site;
-pub use worker::{BUILD_VARIABLE, KEY_ID_VARIABLE, KEY_SECRET, Worker, WorkerFacts};
+pub use worker::{KEY_ID_VARIABLE, Worker, WorkerFacts};
 
 use crate::Problem;
+use crate::recovery::Keying;
 use crate::release::{GATEWAY, Release};
 use crate::resource::{Address, Fields, Kind, fields, list};
 use crate::settings::{Choices, Environment};
@@ -41,18 +42,15 @@ pub enum Resource {
 }
 
 impl Blueprint {
-    /// `key_id` names the install key that the Workers should hold.
     pub fn draw(
         release: &Release,
         environment: &Environment,
         choices: &Choices,
         site: Site,
-        key_id: &str,
     ) -> Result<Self, Problem> {
         let mut resources = BTreeMap::new();
         for bundle in &release.bundles {
-            let is_on_workers_dev = bundle.role == GATEWAY && choices.zone_id.is_none();
-            let worker = Worker::draw(release, bundle, environment, is_on_workers_dev, key_id)?;
+            let worker = Worker::draw(release, bundle, environment, choices)?;
             resources.extend(worker.dependencies());
             resources.insert(
                 Kind::Worker.named(environment.name_of(bundle.role)),
@@ -75,6 +73,16 @@ impl Blueprint {
             resources.insert(Kind::AccessApplication.named(&site.console_host), application);
         }
         Ok(Self { environment: environment.clone(), choices: choices.clone(), site, resources })
+    }
+
+    /// Says which install key the Workers should hold, which is known only once they are observed.
+    pub(crate) fn keyed(mut self, keying: &Keying) -> Self {
+        for resource in self.resources.values_mut() {
+            if let Resource::Worker(worker) = resource {
+                worker.set_key(keying);
+            }
+        }
+        self
     }
 
     pub fn workers(&self) -> impl Iterator<Item = (&Address, &Worker)> {

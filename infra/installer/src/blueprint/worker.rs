@@ -3,24 +3,26 @@
 use std::collections::BTreeMap;
 
 use mnemose_cloudflare::queues::{ConsumerSettings, Subscription};
+use mnemose_domain::key::{KEY_SECRET, PAD_SECRET};
+use mnemose_domain::system::{BUILD_VARIABLE, PROFILE_VARIABLE};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Resource;
 use crate::Problem;
-use crate::release::{Bundle, Release, unreadable};
+use crate::recovery::Keying;
+use crate::release::{Bundle, GATEWAY, Release, unreadable};
 use crate::resource::{Address, Fields, Kind, fields, list};
-use crate::settings::Environment;
+use crate::settings::{Choices, Environment};
 
-/// Tells the checks which build is answering.
-pub const BUILD_VARIABLE: &str = "MNEMOSE_BUILD";
 /// Cloudflare never shows a secret, so this says which install key a Worker holds.
 pub const KEY_ID_VARIABLE: &str = "MNEMOSE_KEY_ID";
-pub const KEY_SECRET: &str = "MNEMOSE_KEY";
 
 #[derive(Debug, Clone)]
 pub struct Worker {
     pub role: &'static str,
+    /// What the Worker says of itself when it answers.
+    pub build: String,
     pub facts: WorkerFacts,
     /// The config, with names where ids belong.
     config: Value,
@@ -112,9 +114,9 @@ impl Worker {
         release: &Release,
         bundle: &Bundle,
         environment: &Environment,
-        workers_dev: bool,
-        key_id: &str,
+        choices: &Choices,
     ) -> Result<Self, Problem> {
+        let workers_dev = bundle.role == GATEWAY && choices.zone_id.is_none();
         let folder = release.config_folder();
         let mut config = bundle.template.clone();
         rename(&mut config, environment);
@@ -126,7 +128,7 @@ impl Worker {
         config["workers_dev"] = json!(workers_dev);
         config["preview_urls"] = json!(false);
         config["vars"][BUILD_VARIABLE] = json!(bundle.digest);
-        config["vars"][KEY_ID_VARIABLE] = json!(key_id);
+        config["vars"][PROFILE_VARIABLE] = json!(choices.profile);
         let declared =
             Declared::deserialize(&config).map_err(|error| unreadable(&folder.join(bundle.role), error))?;
         // Wrangler removes a cron only when it is given a list, and never removes a consumer.
@@ -150,7 +152,17 @@ impl Worker {
             workers_dev,
             preview_urls: false,
         };
-        Ok(Self { role: bundle.role, facts, config, declared })
+        Ok(Self { role: bundle.role, build: bundle.digest.clone(), facts, config, declared })
+    }
+
+    pub(super) fn set_key(&mut self, keying: &Keying) {
+        self.config["vars"][KEY_ID_VARIABLE] = json!(keying.id());
+        self.facts.bindings.insert(KEY_ID_VARIABLE.into(), keying.id());
+        if keying.known().is_none() && self.role == GATEWAY {
+            self.facts
+                .bindings
+                .insert(PAD_SECRET.into(), "a new secret, with which to recover the key".into());
+        }
     }
 
     /// Everything that this Worker binds or consumes, and its subscriptions.

@@ -13,12 +13,13 @@ use mnemose_cloudflare::queues::Subscription;
 pub use workers::Serving;
 
 use crate::blueprint::{
-    application_fields, consumer_fields, delivery_fields, dns_fields, policy_fields, route_fields,
+    Blueprint, application_fields, consumer_fields, delivery_fields, dns_fields, policy_fields, route_fields,
 };
 use crate::release::GATEWAY;
 use crate::resource::{Address, Fields, Kind, list};
 use crate::settings::Environment;
-use crate::{Problem, Result};
+use crate::state::State;
+use crate::{Installer, Problem, Result};
 
 #[derive(Debug, Clone, Default)]
 pub struct Inventory {
@@ -53,15 +54,33 @@ impl Inventory {
 
 type Found = Vec<(Address, Live)>;
 
-pub struct Observer<'a> {
-    pub account: &'a Account,
-    pub environment: &'a Environment,
-    pub zone_id: Option<&'a str>,
-    pub addresses: BTreeSet<Address>,
+struct Observer<'a> {
+    account: &'a Account,
+    environment: &'a Environment,
+    zone_id: Option<&'a str>,
+    addresses: BTreeSet<Address>,
+}
+
+impl Installer {
+    /// Looks at what should exist, and at what was ours before.
+    pub(crate) async fn observe(&self, blueprint: &Blueprint, state: &State) -> Result<Inventory> {
+        let zone_id = blueprint.choices.zone_id.as_deref().or(state.choices.zone_id.as_deref());
+        let addresses = blueprint.resources.keys().cloned().chain(state.owned.addresses()).collect();
+        Observer { account: &self.account, environment: &self.environment, zone_id, addresses }
+            .observe()
+            .await
+    }
+
+    pub(crate) async fn observe_owned(&self, state: &State) -> Result<Inventory> {
+        let (zone_id, addresses) = (state.choices.zone_id.as_deref(), state.owned.addresses().collect());
+        Observer { account: &self.account, environment: &self.environment, zone_id, addresses }
+            .observe()
+            .await
+    }
 }
 
 impl Observer<'_> {
-    pub async fn observe(&self) -> Result<Inventory> {
+    async fn observe(&self) -> Result<Inventory> {
         let (stores, buckets, queues, dns, routes, (access, audiences)) = try_join!(
             self.stores(),
             self.buckets(),

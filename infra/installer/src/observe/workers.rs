@@ -3,11 +3,13 @@ use std::collections::BTreeMap;
 use futures::try_join;
 use mnemose_cloudflare::Account;
 use mnemose_cloudflare::workers::{Target, Version};
+use mnemose_domain::key::KEY_SECRET;
+use mnemose_domain::system::BUILD_VARIABLE;
 use serde::{Deserialize, Serialize};
 
 use super::Live;
 use crate::Result;
-use crate::blueprint::{BUILD_VARIABLE, KEY_ID_VARIABLE, KEY_SECRET, WorkerFacts};
+use crate::blueprint::{KEY_ID_VARIABLE, WorkerFacts};
 use crate::resource::{Address, Kind};
 
 /// Starts the message of every version that the installer uploads. An upload by hand lacks it, even
@@ -20,9 +22,17 @@ pub struct Serving {
     pub version_id: String,
     pub build: Option<String>,
     pub key_id: Option<String>,
+    /// Whether it has a secret of the key's name, whatever is in it.
+    pub holds_key: bool,
+    pub is_by_hand: bool,
 }
 
 impl Serving {
+    /// A change by hand may have been to the secret itself.
+    pub(crate) fn surely_holds(&self, key_id: &str) -> bool {
+        self.holds_key && !self.is_by_hand && self.key_id.as_deref() == Some(key_id)
+    }
+
     pub(crate) fn message_for(code: &str) -> String {
         format!("{MARK}{code}")
     }
@@ -50,9 +60,11 @@ pub(super) async fn observe(
         },
     };
     let serving = version.map(|version| Serving {
+        is_by_hand: !version.message().is_some_and(|message| message.starts_with(MARK)),
         version_id: version.id,
         build: facts.bindings.get(BUILD_VARIABLE).cloned(),
-        key_id: facts.bindings.get(KEY_SECRET).and(facts.bindings.get(KEY_ID_VARIABLE)).cloned(),
+        key_id: facts.bindings.get(KEY_ID_VARIABLE).cloned(),
+        holds_key: facts.bindings.contains_key(KEY_SECRET),
     });
     let facts = WorkerFacts {
         crons,

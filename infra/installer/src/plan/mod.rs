@@ -38,6 +38,8 @@ pub enum Action {
     Update,
     /// Take over a resource that the state does not list, and update it if it differs.
     Adopt,
+    /// Replace what a data store holds with what a backup holds.
+    Restore,
     Delete,
 }
 
@@ -55,6 +57,8 @@ pub struct Planner<'a> {
     pub contents: &'a Contents,
     pub owned: &'a Ownership,
     pub options: &'a InstallOptions,
+    /// The stores' contents will come from a backup, so they are not planned, and none is missed.
+    pub is_restore: bool,
 }
 
 impl Plan {
@@ -63,7 +67,11 @@ impl Plan {
     }
 
     pub fn touches(&self, kind: Kind) -> bool {
-        self.changes.iter().any(|change| change.address.kind == kind)
+        self.changes_to(kind).next().is_some()
+    }
+
+    pub fn changes_to(&self, kind: Kind) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(move |change| change.address.kind == kind)
     }
 }
 
@@ -95,7 +103,11 @@ impl Planner<'_> {
         for (address, resource) in &self.blueprint.resources {
             let change = |action, from| Change::new(action, address.clone(), from, &resource.fields());
             match Standing::of(address, self.inventory, self.owned) {
-                Standing::Absent => changes.push(change(Action::Create, &Fields::new())),
+                Standing::Vanished if !self.is_restore => refusals.push(self.vanished(address)),
+                Standing::Absent if !self.is_restore && self.is_missed_by_a_worker(address) => {
+                    refusals.push(self.vanished(address));
+                }
+                Standing::Absent | Standing::Vanished => changes.push(change(Action::Create, &Fields::new())),
                 Standing::Ours(live) => {
                     changes.extend(
                         Some(change(Action::Update, &live.fields)).filter(|change| !change.fields.is_empty()),
@@ -105,9 +117,6 @@ impl Planner<'_> {
                     changes.push(change(Action::Adopt, &live.fields));
                 }
                 Standing::Foreign(live) => refusals.push(ownership::foreign(address, live)),
-                Standing::Vanished => {
-                    refusals.push(ownership::vanished(address, &self.blueprint.environment))
-                }
             }
         }
         // Another's database says nothing about which release is installed.
@@ -118,9 +127,12 @@ impl Planner<'_> {
             return Err(refusals);
         }
 
-        let pending = self.release.migrations.iter().filter(|name| !self.contents.migrations.contains(name));
-        changes.extend(pending.map(|name| Change::bare(Action::Create, Kind::Migration.named(name))));
-        changes.extend(self.seed_changes());
+        if !self.is_restore {
+            let pending =
+                self.release.migrations.iter().filter(|name| !self.contents.migrations.contains(name));
+            changes.extend(pending.map(|name| Change::bare(Action::Create, Kind::Migration.named(name))));
+            changes.extend(self.seed_changes());
+        }
         changes.sort_by_key(|change| change.address.kind);
         let is_obsolete =
             |address: &Address| !self.blueprint.resources.contains_key(address) && !address.kind.holds_data();
@@ -151,7 +163,7 @@ pub(crate) fn deletions(
     owned: &Ownership,
     is_picked: impl Fn(&Address) -> bool,
 ) -> Vec<Change> {
-    let is_ours = |address: &Address| matches!(Standing::of(address, inventory, owned), Standing::Ours(_));
+    let is_ours = |address: &Address| Standing::of(address, inventory, owned).ours().is_some();
     let doomed = inventory.resources.keys().rev().filter(|address| is_picked(address) && is_ours(address));
     doomed.map(|address| Change::bare(Action::Delete, address.clone())).collect()
 }

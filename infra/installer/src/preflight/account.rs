@@ -13,7 +13,8 @@ use crate::{Error, Installer, Problem, Result};
 pub struct Footing {
     pub snapshot: Snapshot,
     pub choices: Choices,
-    pub site: Site,
+    /// A backup or a destroy can do without it, as they must when a domain has lapsed.
+    pub site: Result<Site>,
     pub lacks_state_bucket: bool,
     /// Permissions to write that the token may or may not have.
     pub unproven: Vec<&'static str>,
@@ -42,7 +43,9 @@ impl Installer {
             && earlier.zone_id.is_none()
             && choices.admins.is_empty()
         {
-            choices = choices.amended(&Requested { admins: ask_admins().await, ..Requested::default() });
+            let answer = Requested { admins: ask_admins().await, ..Requested::default() };
+            Error::unless_empty(answer.problems())?;
+            choices = choices.amended(&answer);
         }
 
         let mut needed = CORE.to_vec();
@@ -60,20 +63,26 @@ impl Installer {
         let (findings, site) =
             futures::join!(permissions::check(&self.account, token, &needed), self.site(&choices));
         let Findings { mut problems, unproven } = findings?;
-        if let Err(Error::Problems(found)) = &site {
-            problems.extend(found.iter().cloned());
-        }
         if loaded.is_ok() {
             problems.extend(choices.problems(&earlier));
+        }
+        if let (Err(Error::Problems(found)), false) = (&site, problems.is_empty()) {
+            problems.extend(found.iter().cloned());
         }
         Error::unless_empty(problems)?;
 
         let stored = loaded?;
+        if choices.location != earlier.location
+            && stored.as_ref().is_some_and(|stored| stored.state.secrets.is_some())
+        {
+            recorder
+                .step("--location applies to stores that are created from now on; existing ones do not move");
+        }
         Ok(Footing {
             lacks_state_bucket: stored.is_none(),
             snapshot: stored.unwrap_or_default(),
             choices,
-            site: site?,
+            site,
             unproven,
         })
     }

@@ -1,5 +1,6 @@
 //! Reads the tools and variables, and notes every problem with them.
 
+use mnemose_client::http::is_loopback;
 use secrecy::SecretString;
 use url::Url;
 
@@ -55,6 +56,7 @@ impl Inputs {
         let zone_id = noted(zone_id.transpose(), problems);
 
         let given = invocation.requested.clone();
+        problems.extend(given.problems());
         Some(Self {
             requested: Requested { profile: given.profile.or(profile?), zone_id: zone_id?, ..given },
             environment: environment?,
@@ -78,18 +80,29 @@ impl Credentials {
             required(variables, "CLOUDFLARE_ACCOUNT_ID", "the account's id, from the dashboard's address");
         let account_id =
             noted(account_id.and_then(|id| cloudflare_id("CLOUDFLARE_ACCOUNT_ID", id)), problems);
-        let base_url = variables.get("CLOUDFLARE_API_BASE_URL").unwrap_or(CLOUDFLARE);
-        let base_url = noted(address("CLOUDFLARE_API_BASE_URL", base_url), problems);
-        let resolver =
-            variables.get("MNEMOSE_ORIGIN_RESOLVER").map(|url| address("MNEMOSE_ORIGIN_RESOLVER", url));
-        let origin_resolver = noted(resolver.transpose(), problems);
-        Some(Self {
-            token: token?,
-            account_id: account_id?,
-            base_url: base_url?,
-            origin_resolver: origin_resolver?,
-        })
+        let base_url = variables.address_for("CLOUDFLARE_API_BASE_URL", "CLOUDFLARE_API_TOKEN");
+        let base_url = noted(
+            base_url.and_then(|url| address("CLOUDFLARE_API_BASE_URL", url.unwrap_or(CLOUDFLARE))),
+            problems,
+        )?;
+        let origin_resolver = noted(resolver(variables, &base_url), problems);
+        // A line that could not be read may be the one that says where the token should go.
+        if !variables.faults.is_empty() {
+            return None;
+        }
+        Some(Self { token: token?, account_id: account_id?, base_url, origin_resolver: origin_resolver? })
     }
+}
+
+/// It is given the token, so it is refused beside a real account.
+fn resolver(variables: &Variables, base_url: &Url) -> Result<Option<Url>, Problem> {
+    const NAME: &str = "MNEMOSE_ORIGIN_RESOLVER";
+    let url =
+        variables.address_for(NAME, "CLOUDFLARE_API_TOKEN")?.map(|url| address(NAME, url)).transpose()?;
+    if url.as_ref().is_some_and(|url| !is_loopback(url) || !is_loopback(base_url)) {
+        return Err(Problem::new(format!("{NAME} is only for a local Cloudflare"), "unset it"));
+    }
+    Ok(url)
 }
 
 fn required<'a>(variables: &'a Variables, name: &str, what: &str) -> Result<&'a str, Problem> {

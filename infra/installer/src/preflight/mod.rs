@@ -10,6 +10,7 @@ use std::time::Duration;
 pub use account::Footing;
 use inputs::{Credentials, Inputs};
 use mnemose_client::http::client_for;
+use mnemose_cloudflare::s3::S3Objects;
 use mnemose_cloudflare::tokens::Token;
 use mnemose_cloudflare::wrangler::WranglerProcess;
 use mnemose_cloudflare::{Account, HttpTransport};
@@ -28,6 +29,7 @@ pub struct Invocation {
     pub requested: Requested,
     /// Rendered wrangler configs go below this folder.
     pub work_dir: PathBuf,
+    pub backup_dir: PathBuf,
     pub patience: Duration,
 }
 
@@ -40,7 +42,7 @@ pub struct Connection {
 }
 
 pub async fn connect(invocation: Invocation) -> Result<Connection> {
-    let mut problems = Vec::new();
+    let mut problems = invocation.variables.faults.clone();
     let inputs = Inputs::read(&invocation, &mut problems);
     let signed_in = match Credentials::read(&invocation.variables, &mut problems) {
         Some(credentials) => sign_in(credentials).await.map_err(|problem| problems.push(problem)).ok(),
@@ -58,11 +60,10 @@ pub async fn connect(invocation: Invocation) -> Result<Connection> {
 
     let resolver = credentials.origin_resolver.map(|url| Resolver { url, token: credentials.token.clone() });
     let edge = HttpEdge { resolver, patience: invocation.patience };
-    let r2 = async || {
-        let endpoint = edge.origin(&Location::r2_host(account.id())).await?;
-        Ok(R2 { endpoint, token_id: &token.id, token: &credentials.token })
-    };
-    let state = inputs.location.open(account.id(), &inputs.environment, r2).await?;
+    let endpoint = edge.origin(&Location::r2_host(account.id())).await?;
+    let objects = S3Objects::new(client_for(&endpoint)?, endpoint.clone(), &token.id, &credentials.token);
+    let r2 = R2 { endpoint, token_id: &token.id, token: &credentials.token };
+    let state = inputs.location.open(account.id(), &inputs.environment, r2)?;
     let wrangler = WranglerProcess {
         node: inputs.runtime.node,
         script: inputs.runtime.wrangler,
@@ -77,6 +78,8 @@ pub async fn connect(invocation: Invocation) -> Result<Connection> {
         environment: inputs.environment,
         release: inputs.release,
         account,
+        objects: Box::new(objects),
+        backup_dir: invocation.backup_dir,
         wrangler: Box::new(wrangler),
         edge: Box::new(edge),
         state,

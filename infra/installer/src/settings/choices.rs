@@ -59,6 +59,24 @@ impl FromStr for Profile {
     }
 }
 
+impl Requested {
+    /// What is wrong whatever is installed.
+    pub fn problems(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        if let Some(location) =
+            self.location.as_deref().filter(|hint| !LOCATION_HINTS.contains(&hint.to_lowercase().as_str()))
+        {
+            let remedy = format!("use one of {}", LOCATION_HINTS.join(", "));
+            problems.push(Problem::new(format!("there is no location {location:?}"), remedy));
+        }
+        for admin in self.admins.iter().filter(|admin| !is_email(admin.trim())) {
+            let remedy = "give each admin as `--admin name@example.com`";
+            problems.push(Problem::new(format!("{admin:?} is not an email address"), remedy));
+        }
+        problems
+    }
+}
+
 impl Choices {
     pub fn amended(&self, requested: &Requested) -> Self {
         let kept = if requested.no_zone {
@@ -87,14 +105,6 @@ impl Choices {
     pub fn problems(&self, earlier: &Self) -> Vec<Problem> {
         const SET_ZONE: &str = "set CLOUDFLARE_ZONE_ID to the id of one of the account's zones";
         let mut problems = Vec::new();
-        if let Some(location) = self.location.as_deref().filter(|hint| !LOCATION_HINTS.contains(hint)) {
-            let remedy = format!("use one of {}", LOCATION_HINTS.join(", "));
-            problems.push(Problem::new(format!("there is no location {location:?}"), remedy));
-        }
-        for admin in self.admins.iter().filter(|admin| !is_email(admin)) {
-            let remedy = "give each admin as `--admin name@example.com`";
-            problems.push(Problem::new(format!("{admin:?} is not an email address"), remedy));
-        }
         match (&self.zone_id, &earlier.zone_id) {
             (None, _) if self.profile == Profile::Prod => {
                 problems.push(Problem::new("the `prod` profile needs a zone", SET_ZONE));
@@ -138,7 +148,11 @@ mod tests {
     }
 
     fn causes(requested: Requested) -> Vec<String> {
-        zoned().amended(&requested).problems(&zoned()).into_iter().map(|problem| problem.cause).collect()
+        [requested.problems(), zoned().amended(&requested).problems(&zoned())]
+            .concat()
+            .into_iter()
+            .map(|problem| problem.cause)
+            .collect()
     }
 
     #[test]

@@ -14,7 +14,7 @@ pub struct Fault {
 
 /// Reads the variables that `is_wanted` picks. The file may be shared with other programs, so lines
 /// about their variables are passed over, whatever their syntax.
-pub fn parse(text: &str, is_wanted: impl Fn(&str) -> bool) -> Result<BTreeMap<String, String>, Vec<Fault>> {
+pub fn parse(text: &str, is_wanted: impl Fn(&str) -> bool) -> (BTreeMap<String, String>, Vec<Fault>) {
     let mut values = BTreeMap::new();
     let mut faults = Vec::new();
     for (index, line) in
@@ -26,6 +26,16 @@ pub fn parse(text: &str, is_wanted: impl Fn(&str) -> bool) -> Result<BTreeMap<St
         let name_end = line.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
         let (name, rest) = line.split_at(name_end.unwrap_or(line.len()));
         if !is_wanted(name) {
+            // As in `set NAME=` or `$env:NAME=`. Passing it over could aim a run at production.
+            let target =
+                line.split_once('=').map(|(target, _)| target.trim_end()).filter(|_| !line.starts_with('#'));
+            let name = target
+                .and_then(|target| target.rsplit([' ', '\t', ':', '$']).next())
+                .filter(|name| is_wanted(name));
+            faults.extend(name.map(|name| Fault {
+                line: index + 1,
+                cause: format!("{name} is set in a form that .env files do not have"),
+            }));
             continue;
         }
         let read = rest.trim_start().strip_prefix('=').ok_or("has no `=` after its name").and_then(value);
@@ -39,11 +49,18 @@ pub fn parse(text: &str, is_wanted: impl Fn(&str) -> bool) -> Result<BTreeMap<St
         };
         faults.push(Fault { line: index + 1, cause: format!("{name} {cause}") });
     }
-    if faults.is_empty() { Ok(values) } else { Err(faults) }
+    (values, faults)
 }
 
 fn value(text: &str) -> Result<String, &'static str> {
     let trimmed = text.trim_start();
+    let bare = without_comment(trimmed).trim_end().trim_matches('"');
+    if [("$(", ")"), ("${", "}"), ("`", "`")]
+        .iter()
+        .any(|(open, close)| bare.starts_with(open) && bare.ends_with(close))
+    {
+        return Err("looks like something for a shell to expand, and values are taken literally");
+    }
     let (value, rest) = match trimmed.chars().next() {
         Some('\'') => trimmed[1..].split_once('\'').map(|(value, rest)| (value.to_owned(), rest)),
         Some('"') => double_quoted(&trimmed[1..]),
@@ -81,7 +98,8 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Result<Option<String>, Vec<Fault>> {
-        parse(text, |name| name == "KEY").map(|mut values| values.remove("KEY"))
+        let (mut values, faults) = parse(text, |name| name == "KEY");
+        if faults.is_empty() { Ok(values.remove("KEY")) } else { Err(faults) }
     }
 
     #[test]
@@ -115,6 +133,20 @@ mod tests {
         ] {
             assert_eq!(read(&format!("KEY={written}")), Ok(Some(value.into())), "{written}");
         }
+    }
+
+    #[test]
+    fn a_line_meant_for_a_shell_is_never_misread() {
+        for text in [
+            "set KEY=a",
+            "declare -x KEY=\"a\"",
+            "$env:KEY = 'a'",
+            "KEY=\"$(pass show x)\"",
+            "KEY=${OTHER} # note",
+        ] {
+            assert!(read(text).is_err(), "{text}");
+        }
+        assert_eq!(read("KEY='$(meant)'"), Ok(Some("$(meant)".into())));
     }
 
     #[test]

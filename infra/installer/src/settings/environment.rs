@@ -23,6 +23,11 @@ impl Environment {
         format!("mnemose-{role}-{self}")
     }
 
+    /// The reverse of [`Self::name_of`].
+    pub fn role_in<'a>(&self, name: &'a str) -> &'a str {
+        name.strip_prefix("mnemose-").and_then(|rest| rest.strip_suffix(&format!("-{self}"))).unwrap_or(name)
+    }
+
     /// Where this environment's files lie on the user's machine.
     pub fn folder_in(&self, work_dir: &Path) -> PathBuf {
         work_dir.join("environments").join(&self.0)

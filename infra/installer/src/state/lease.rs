@@ -119,6 +119,10 @@ impl Lease<'_> {
         self.current.lock().await.state.clone()
     }
 
+    pub async fn snapshot(&self) -> Snapshot {
+        self.current.lock().await.clone()
+    }
+
     /// The edit is stored when this returns.
     pub async fn update(&self, edit: impl FnOnce(&mut State)) -> Result<()> {
         self.write(|next| edit(&mut next.state)).await

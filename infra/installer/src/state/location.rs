@@ -85,14 +85,14 @@ impl Location {
         format!("{account_id}.r2.cloudflarestorage.com")
     }
 
-    /// Creates nothing. `r2` is asked for only when the state lives there.
-    pub async fn open<'a>(
-        self,
-        account_id: &str,
-        environment: &Environment,
-        r2: impl AsyncFnOnce() -> Result<R2<'a>>,
-    ) -> Result<StateStore> {
+    /// Creates nothing.
+    pub fn open(self, account_id: &str, environment: &Environment, r2: R2<'_>) -> Result<StateStore> {
         let (objects, prefix, own_bucket): (Arc<dyn ObjectStore>, _, _) = match self {
+            // Rooted in the folder, the store can remove what it empties without climbing out of it.
+            Self::Folder(folder) if folder.is_dir() => {
+                let files = LocalFileSystem::new_with_prefix(folder)?.with_automatic_cleanup(true);
+                (Arc::new(files.with_fsync(true)), Path::default(), None)
+            }
             Self::Folder(folder) => {
                 let folder = std::path::absolute(&folder).map_err(Error::file("find", &folder))?;
                 let prefix = Path::from_absolute_path(folder).map_err(object_store::Error::from)?;
@@ -100,11 +100,11 @@ impl Location {
             }
             Self::OwnBucket => {
                 let bucket = environment.name_of("state");
-                (r2().await?.bucket(bucket.clone()).connect()?, Path::default(), Some(bucket))
+                (r2.bucket(bucket.clone()).connect()?, Path::default(), Some(bucket))
             }
             Self::S3(s3) => {
                 let prefix = Path::from(s3.prefix.as_str());
-                let s3 = if s3.keys.is_some() { *s3 } else { r2().await?.bucket(s3.bucket) };
+                let s3 = if s3.keys.is_some() { *s3 } else { r2.bucket(s3.bucket) };
                 (s3.connect()?, prefix, None)
             }
         };

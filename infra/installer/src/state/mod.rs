@@ -1,6 +1,7 @@
 //! What the account cannot tell: which resources are ours, the user's choices, the generated
 //! secrets, and who is changing the environment now.
 
+mod history;
 mod lease;
 mod location;
 mod secrets;
@@ -8,14 +9,16 @@ mod store;
 
 use std::collections::BTreeMap;
 
+pub use history::Verified;
 pub use lease::Lease;
 pub use location::{Location, R2};
-pub use secrets::{InstallKey, Passphrase, Secrets, random};
+pub use secrets::{Passphrase, Secrets, random};
 use serde::{Deserialize, Serialize};
 pub use store::{Snapshot, StateStore};
 
 use crate::resource::{Address, Kind};
 use crate::settings::Choices;
+use crate::{Installer, Problem};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
@@ -26,6 +29,17 @@ pub struct State {
     /// Set when a root token is made and cleared when it is printed, so that a crash between the
     /// two does not lose it.
     pub root_token_is_unseen: bool,
+    /// Oldest first.
+    pub verified: Vec<Verified>,
+    pub unfinished: Option<Unfinished>,
+}
+
+/// Work that leaves the data incomplete until it ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unfinished {
+    Restore,
+    Destroy,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,5 +72,41 @@ impl Ownership {
 
     pub fn addresses(&self) -> impl Iterator<Item = Address> {
         self.0.iter().flat_map(|(kind, claims)| claims.keys().map(|name| kind.named(name)))
+    }
+}
+
+impl Installer {
+    pub(crate) fn require_settled(&self, state: &State) -> Result<(), Problem> {
+        let (work, command) = match state.unfinished {
+            None => return Ok(()),
+            Some(Unfinished::Restore) => ("restore", "restore FOLDER"),
+            Some(Unfinished::Destroy) => ("destroy", "destroy"),
+        };
+        let cause = format!("a {work} of {} did not finish, so its data is incomplete", self.environment);
+        Err(Problem::new(cause, format!("run `mnemose {command} --env {}` again", self.environment)))
+    }
+
+    pub(crate) fn open_secrets(&self, state: &State) -> Result<Option<Secrets>, Problem> {
+        let wrong_passphrase = || {
+            Problem::new(
+                "PULUMI_CONFIG_PASSPHRASE does not open this environment's secrets",
+                "set the passphrase that it was installed with; if that is lost, run `mnemose install --adopt`",
+            )
+        };
+        state
+            .secrets
+            .as_ref()
+            .map(|sealed| Secrets::open(sealed, &self.passphrase).ok_or_else(wrong_passphrase))
+            .transpose()
+    }
+
+    pub(crate) fn installed_secrets(&self, state: &State) -> Result<Secrets, Problem> {
+        let not_installed = || {
+            Problem::new(
+                format!("{} is not installed", self.environment),
+                "check --env, or run `mnemose install`",
+            )
+        };
+        self.open_secrets(state)?.ok_or_else(not_installed)
     }
 }

@@ -12,10 +12,15 @@ use secrecy::ExposeSecret;
 use tokio::time::{Instant, sleep};
 use url::Url;
 
-use crate::files::{WORK_DIR, create_private_folder, write_private};
+use crate::commands::target::REPORT;
+use crate::files::{IGNORE_ALL, WORK_DIR, create_private_folder, write_private};
 
 const LOCK: &str = "dev.lock";
+const LOG: &str = "harness.log";
 const LOGIN: &str = "dev.json";
+
+/// What `dev` alone writes in its folder.
+const ENTRIES: [&str; 7] = [LOCK, LOGIN, LOG, "backups", "cloudflare", "passphrase", "state"];
 
 /// Held by this process alone. The system releases both locks however their holders end.
 pub struct DataDir {
@@ -29,13 +34,16 @@ pub struct DataDir {
 impl DataDir {
     pub async fn claim(path: &Path) -> Result<Self> {
         create_private_folder(path)?;
+        if !path.join(LOCK).exists() {
+            move_in(path)?;
+        }
         let path = fs::canonicalize(path).map_err(Error::file("find", path))?;
         let in_use = || {
             let help = "stop it, or give this one its own --data-dir and --port";
             miette!(help = help, "another `mnemose dev` is using the data folder {}", path.display())
         };
         let lock = locked(&path.join(LOCK), Duration::from_millis(200)).await?.ok_or_else(in_use)?;
-        let log = locked(&path.join("harness.log"), Duration::from_secs(20)).await?.ok_or_else(in_use)?;
+        let log = locked(&path.join(LOG), Duration::from_secs(20)).await?.ok_or_else(in_use)?;
         Ok(Self { path, _lock: lock, log })
     }
 
@@ -58,7 +66,7 @@ impl DataDir {
     }
 
     pub fn log_path(&self) -> PathBuf {
-        self.path.join("harness.log")
+        self.path.join(LOG)
     }
 
     /// Empties the log, and gives a handle to it.
@@ -91,6 +99,26 @@ impl DataDir {
         }
         fs::read_to_string(&path).map_err(Error::file("read", &path))
     }
+}
+
+/// Readies a folder that `dev` has not used before, and that may hold files of the user's.
+fn move_in(folder: &Path) -> Result<()> {
+    let ignore_file = folder.join(".gitignore");
+    let ignored = fs::read_to_string(&ignore_file).ok();
+    let clash = ENTRIES.into_iter().find(|name| folder.join(name).exists());
+    if let Some(name) = clash.or(ignored.as_ref().filter(|text| *text != IGNORE_ALL).map(|_| ".gitignore")) {
+        return Err(miette!(
+            help = "give --data-dir a folder of its own",
+            "{} already holds a {name} that is not Mnemose's",
+            folder.display()
+        ));
+    }
+    if ignored.is_none() {
+        let ours = ENTRIES.into_iter().chain([".gitignore", "environments", REPORT]);
+        fs::write(&ignore_file, ours.map(|name| format!("/{name}\n")).collect::<String>())
+            .map_err(Error::file("write", &ignore_file))?;
+    }
+    Ok(())
 }
 
 /// `None` if someone else still holds the lock when `patience` runs out.

@@ -12,10 +12,11 @@ pub use data_dir::DataDir;
 use harness::Harness;
 use miette::{Result, WrapErr, miette};
 use mnemose_installer::blueprint::Site;
+use mnemose_installer::preflight::{self, Connection};
 use mnemose_installer::runtime::{Runtime, distribution};
 use mnemose_installer::{Error, InstallOptions, RootToken};
 
-use super::install::{conclude, propose};
+use super::install::conclude;
 use super::target::{REPORT, Source, reported};
 use crate::files::WORK_DIR;
 use crate::login::Login;
@@ -83,10 +84,19 @@ async fn serve(arguments: &Arguments, data_dir: &DataDir, harness: &mut Harness)
     let variables: BTreeMap<_, _> = variables.map(|(name, value)| (name.to_owned(), value)).into();
 
     let ((installer, installed), report) = reported(&data_dir.path().join(REPORT), async |recorder, _| {
-        let invocation = arguments.source.invocation(variables.clone().into(), data_dir.path());
+        let invocation = arguments.source.invocation(
+            variables.clone().into(),
+            data_dir.path(),
+            data_dir.path().join("backups"),
+        );
         // Whoever can read the data folder is root, so dev.json always holds a token that works.
         let options = InstallOptions { root_token: RootToken::ReplaceIfRevoked, ..InstallOptions::default() };
-        let proposing = propose(invocation, options, async || Vec::new(), recorder);
+        let proposing = async {
+            let Connection { installer, token, requested } = preflight::connect(invocation).await?;
+            let footing = installer.survey(&token, &requested, async || Vec::new(), recorder).await?;
+            let proposal = installer.propose(footing, options).await?;
+            Ok::<_, Error>((installer, proposal))
+        };
         let (installer, proposal) = recorder.phase("preflight", proposing).await?;
         let installed = installer.install(&proposal, recorder).await?;
         Ok((installer, installed))

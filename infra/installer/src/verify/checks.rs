@@ -14,18 +14,19 @@ use crate::Result;
 use crate::report::{Entry, Recorder};
 use crate::state::random;
 
-/// What the account says should be answering.
+/// What should be answering.
 pub struct Expected {
     pub probe_token: Token,
     pub gateway_build: Option<String>,
     pub runner_build: Option<String>,
-    pub initialized_at: Option<Timestamp>,
+    /// As the database has it, or why that is not known.
+    pub initialized_at: Result<Timestamp, String>,
 }
 
 /// What a check saw that was wrong.
 struct Fault(String);
 
-type Finding = std::result::Result<String, Fault>;
+type Finding = Result<String, Fault>;
 
 struct Checks<'a> {
     anonymous: Client,
@@ -92,7 +93,7 @@ impl Waiter<'_> {
     }
 }
 
-fn expect(what: &str, seen: &Value, wanted: impl Into<Value>) -> std::result::Result<(), Fault> {
+fn expect(what: &str, seen: &Value, wanted: impl Into<Value>) -> Result<(), Fault> {
     let wanted = wanted.into();
     if *seen == wanted && !seen.is_null() {
         Ok(())
@@ -136,13 +137,13 @@ impl Checks<'_> {
     }
 
     async fn config(&self) -> Finding {
+        let seeded = self.expected.initialized_at.clone().map_err(Fault)?;
         let answer = self.as_probe("{ platform { initializedAt } }", json!({})).await?;
         let seen = &answer["platform"]["initializedAt"];
-        match (seen.as_str().and_then(|text| text.parse::<Timestamp>().ok()), self.expected.initialized_at) {
-            (Some(seen), Some(seeded)) if seen == seeded => Ok(format!("system:initialized_at is {seeded}")),
-            (_, Some(seeded)) => Err(Fault(format!("system:initialized_at is {seen}, not {seeded}"))),
-            (_, None) => Err(Fault("the database does not say when it was seeded".into())),
+        if seen.as_str().and_then(|text| text.parse().ok()) != Some(seeded) {
+            return Err(Fault(format!("system:initialized_at is {seen}, not {seeded}")));
         }
+        Ok(format!("system:initialized_at is {seeded}"))
     }
 
     /// The idempotency key makes each attempt a look at the same command.
@@ -175,8 +176,8 @@ impl Checks<'_> {
         Ok("system.ping crossed `commands`, and its event crossed `events`".into())
     }
 
-    /// An answer counts only when the gateway that the account names is the one answering.
-    async fn as_probe(&self, document: &str, variables: Value) -> std::result::Result<Value, Fault> {
+    /// An answer counts only when the expected gateway is the one answering.
+    async fn as_probe(&self, document: &str, variables: Value) -> Result<Value, Fault> {
         let answering: Value = self.probe.graphql("{ platform { build } }", json!({})).await?;
         expect("the gateway's build", &answering["platform"]["build"], self.expected.gateway_build.clone())?;
         Ok(self.probe.graphql(document, variables).await?)

@@ -1,0 +1,105 @@
+//! Deletes everything that an environment owns, and nothing else.
+
+use mnemose_backup::Backup;
+
+use crate::blueprint::Blueprint;
+use crate::observe::Inventory;
+use crate::plan::{Action, Change, Plan, Standing, deletions};
+use crate::preflight::Footing;
+use crate::report::Recorder;
+use crate::resource::Kind;
+use crate::state::{Lease, Snapshot, State, Unfinished};
+use crate::{Installer, Problem, Result};
+
+pub struct Teardown {
+    pub plan: Plan,
+    /// Only what is ours.
+    inventory: Inventory,
+    snapshot: Snapshot,
+    has_state: bool,
+}
+
+impl Installer {
+    pub async fn propose_teardown(&self, footing: Footing) -> Result<Teardown> {
+        let state = &footing.snapshot.state;
+        let has_state = *state != State::default();
+        if let (false, Ok(site)) = (has_state, footing.site) {
+            self.require_no_namesake(&Blueprint::draw(
+                &self.release,
+                &self.environment,
+                &footing.choices,
+                site,
+            )?)
+            .await?;
+        }
+        let seen = self.observe_owned(state).await?;
+        let mut inventory = seen.clone();
+        inventory.resources.retain(|address, _| Standing::of(address, &seen, &state.owned).ours().is_some());
+
+        let mut changes = deletions(&inventory, &state.owned, |_| true);
+        let bucket = self.state.own_bucket.as_ref().filter(|_| !footing.lacks_state_bucket);
+        changes.extend(bucket.map(|name| Change::bare(Action::Delete, Kind::StateBucket.named(name))));
+        Ok(Teardown { plan: Plan { changes }, inventory, snapshot: footing.snapshot, has_state })
+    }
+
+    /// The state goes last, so a destroy that is killed can always be run again.
+    pub async fn destroy(
+        &self,
+        teardown: &Teardown,
+        back_up: bool,
+        recorder: &Recorder<'_>,
+    ) -> Result<Option<Backup>> {
+        let Teardown { plan, inventory, snapshot, .. } = teardown;
+        let state = &snapshot.state;
+        let work = async |lease: &Lease<'_>| {
+            let backup = match (back_up, state.unfinished) {
+                (true, Some(Unfinished::Destroy)) => {
+                    recorder.step(
+                        "an earlier destroy has begun to delete, so there is nothing whole left to back up",
+                    );
+                    None
+                }
+                (true, _) => {
+                    Some(self.back_up(inventory, Some(&self.key_for_backup(state)?), None, recorder).await?)
+                }
+                (false, _) => None,
+            };
+            lease.update(|state| state.unfinished = Some(Unfinished::Destroy)).await?;
+            recorder
+                .phase(
+                    "destroy",
+                    self.delete_planned(plan, inventory, state.choices.zone_id.as_deref(), recorder),
+                )
+                .await?;
+            lease.erase().await?;
+            Ok(backup)
+        };
+        let backup = if teardown.has_state {
+            self.state.locked(snapshot, work).await?
+        } else {
+            // A run that was killed before it claimed anything may have left its lock.
+            if *snapshot != Snapshot::default() {
+                self.state.locked(snapshot, async |lease| lease.erase().await).await?;
+            }
+            None
+        };
+        for change in plan.changes_to(Kind::StateBucket) {
+            self.account.delete_bucket(&change.address.name).await?;
+            recorder.changed(change.done());
+        }
+        Ok(backup)
+    }
+
+    /// Without a state, "nothing to destroy" could be a lie.
+    async fn require_no_namesake(&self, blueprint: &Blueprint) -> Result<()> {
+        let inventory = self.observe(blueprint, &State::default()).await?;
+        match inventory.resources.iter().find(|(_, live)| !live.is_unmarked) {
+            None => Ok(()),
+            Some((address, _)) => Err(Problem::new(
+                format!("the {address} exists, but there is no state to say that it is ours"),
+                "check PULUMI_BACKEND_URL; if the state is lost, run `mnemose install --adopt` first",
+            )
+            .into()),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Gathers what the planner needs, and keeps it with the plan until the user has agreed.
+
+use mnemose_domain::key::Key;
+use mnemose_store::seed::TokenStanding;
+
+use crate::blueprint::{Blueprint, Site};
+use crate::observe::{Contents, Inventory};
+use crate::plan::{Action, Change, Plan, Planner, Standing};
+use crate::preflight::Footing;
+use crate::recovery::Keying;
+use crate::resource::Kind;
+use crate::settings::Choices;
+use crate::state::{Claim, Secrets, Snapshot, State};
+use crate::{Error, Installer, Result};
+
+#[derive(Debug, Clone, Default)]
+pub struct InstallOptions {
+    /// Take over resources that bear our names but are not in the state.
+    pub adopt: bool,
+    pub allow_downgrade: bool,
+    pub root_token: RootToken,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum RootToken {
+    #[default]
+    Keep,
+    ReplaceIfRevoked,
+    Replace,
+}
+
+/// A plan, with everything that it was made from.
+pub struct Proposal {
+    pub plan: Plan,
+    pub blueprint: Blueprint,
+    pub(crate) options: InstallOptions,
+    pub(crate) inventory: Inventory,
+    pub(crate) contents: Contents,
+    pub(crate) secrets: Secrets,
+    pub(crate) keying: Keying,
+    /// Whether `secrets` were generated for this run and have yet to be stored.
+    pub(crate) secrets_are_new: bool,
+    pub(crate) snapshot: Snapshot,
+}
+
+/// What a proposal starts from.
+pub(crate) struct Premises {
+    pub snapshot: Snapshot,
+    pub choices: Choices,
+    pub site: Site,
+    pub lacks_state_bucket: bool,
+    pub options: InstallOptions,
+    /// `None` where there are none yet, or where they are to be replaced.
+    pub secrets: Option<Secrets>,
+    /// The key that goes with new secrets. With none, the Workers keep theirs if they have one.
+    pub key: Option<Key>,
+    /// The stores' contents are about to be replaced, so a store that has vanished may be made anew.
+    pub is_restore: bool,
+}
+
+impl RootToken {
+    pub(crate) fn replaces(self, standing: TokenStanding) -> bool {
+        match standing {
+            TokenStanding::Absent => false,
+            TokenStanding::Active => self == Self::Replace,
+            TokenStanding::Revoked => self != Self::Keep,
+        }
+    }
+}
+
+impl Installer {
+    /// Observes and plans. It changes nothing, and takes no lock.
+    pub async fn propose(&self, footing: Footing, options: InstallOptions) -> Result<Proposal> {
+        let Footing { snapshot, choices, site, lacks_state_bucket, .. } = footing;
+        self.require_settled(&snapshot.state)?;
+        let secrets = match self.open_secrets(&snapshot.state) {
+            Err(_) if options.adopt => None,
+            opened => opened?,
+        };
+        let site = site?;
+        self.propose_from(Premises {
+            snapshot,
+            choices,
+            site,
+            lacks_state_bucket,
+            options,
+            secrets,
+            key: None,
+            is_restore: false,
+        })
+        .await
+    }
+
+    pub(crate) async fn propose_from(&self, premises: Premises) -> Result<Proposal> {
+        let Premises { snapshot, choices, site, options, is_restore, .. } = premises;
+        let blueprint = Blueprint::draw(&self.release, &self.environment, &choices, site)?;
+        let inventory = self.observe(&blueprint, &snapshot.state).await?;
+
+        let secrets_are_new = premises.secrets.is_none();
+        let mut secrets = premises.secrets.map_or_else(|| Secrets::generate(premises.key), Ok)?;
+        let keying = Keying::decide(secrets.key.as_ref(), &inventory)?;
+        secrets.key = keying.known().cloned();
+        let blueprint = blueprint.keyed(&keying);
+
+        let contents = if is_restore {
+            Contents::default()
+        } else {
+            self.observe_contents(&inventory, &secrets.seed()).await?
+        };
+        let planner = Planner {
+            release: &self.release,
+            blueprint: &blueprint,
+            inventory: &inventory,
+            contents: &contents,
+            owned: &snapshot.state.owned,
+            options: &options,
+            is_restore,
+        };
+        let mut plan = planner.plan().map_err(Error::Problems)?;
+        keying.require_reachable(&inventory, &self.environment)?;
+        if let Some(bucket) = self.state.own_bucket.as_ref().filter(|_| premises.lacks_state_bucket) {
+            plan.changes.insert(0, Change::bare(Action::Create, Kind::StateBucket.named(bucket)));
+        }
+        Ok(Proposal {
+            plan,
+            blueprint,
+            options,
+            inventory,
+            contents,
+            secrets,
+            keying,
+            secrets_are_new,
+            snapshot,
+        })
+    }
+}
+
+impl Proposal {
+    /// The state to store before anything is changed, so that a crash at any later point leaves
+    /// nothing that the next run does not know to be ours.
+    pub(crate) fn intended_state(&self) -> State {
+        let earlier = &self.snapshot.state;
+        let mut state = earlier.clone();
+        // A zone is left only once what we made there is gone.
+        if self.blueprint.choices.zone_id.is_some() || earlier.choices.zone_id.is_none() {
+            state.choices = self.blueprint.choices.clone();
+        }
+        state.root_token_is_unseen |= self.secrets_are_new;
+        for address in self.blueprint.resources.keys() {
+            let claim = match Standing::of(address, &self.inventory, &earlier.owned) {
+                Standing::Ours(live) | Standing::Foreign(live) => Claim::Made(live.id.clone()),
+                Standing::Absent | Standing::Vanished => Claim::Intended,
+            };
+            state.owned.claim(address, claim);
+        }
+        state
+    }
+}
