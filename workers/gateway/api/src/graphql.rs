@@ -1,150 +1,136 @@
-//! `/graphql`: decodes a request, finds out who sent it and whether they may, and runs it.
+//! `/graphql`: finds out who sent a request, whether it is within the limits and whether they may
+//! make it, and runs it.
 
-use std::fmt::Display;
-
-use async_graphql::{Error, Pos, ServerError, parser::types::OperationType};
-use mnemose_domain::{principal::Principal, token::Token};
-use mnemose_store::identity;
-use serde::Deserialize;
-use serde_json::json;
-
-use crate::{
-    Request, Response, access,
-    call::Call,
-    client_version,
-    error::{self, Code, bad_input},
-    schema::SCHEMA,
+use async_graphql::{
+    ServerError, Variables,
+    parser::{
+        self,
+        types::{ExecutableDocument, OperationDefinition, OperationType},
+    },
 };
 
-/// The limit on a request's body, and on its query string.
-pub const MAX_REQUEST_BYTES: usize = 256 * 1024;
+use crate::{
+    Request, Response, access, auth,
+    call::Call,
+    client_version, cors,
+    decode::decode,
+    error::{Code, bad_input, status_of},
+    limits::{cost, database::Meter, text},
+    outline,
+    rate::{self, Throttled},
+    registry::registry,
+    reply::{MediaType, Reply},
+    schema::SCHEMA,
+    typename,
+};
 
-/// Why none of a request was run.
-struct Refusal {
-    status: u16,
-    header: Option<(&'static str, &'static str)>,
-    error: Box<ServerError>,
-}
-
-pub(crate) async fn answer(mut call: Call, request: &Request) -> Response {
-    let mut refusal = match execute(&mut call, request).await {
-        Ok(body) => return Response::json(200, body),
-        Err(refusal) => refusal,
+pub(crate) async fn answer(mut call: Call, http: &Request) -> Response {
+    let meter = Meter::fit(&mut call.services.db);
+    let media_type = MediaType::accepted_by(http);
+    let admission = admit(&mut call, http).await;
+    let origin = match admission {
+        Err(Turned::Throttled(_)) => cors::Origin::as_last_read(http),
+        _ => cors::Origin::of(&call, http).await,
     };
-    error::disclose(&call, &mut refusal.error);
-    let mut response = Response::json(refusal.status, json!({ "errors": [refusal.error] }).to_string());
-    response.headers.extend(refusal.header.map(|(name, value)| (name, value.into())));
-    response
-}
-
-async fn execute(call: &mut Call, http: &Request) -> Result<String, Refusal> {
-    client_version::check(http.client_version.as_deref())
-        .map_err(|cause| Refusal::new(400, Code::ClientTooOld.error(cause)))?;
-    let mut request = decode(http)?;
-    if let Some(authorization) = &http.authorization {
-        call.caller = Some(authenticate(call, authorization).await?);
-    }
-    authorize(call, http, &mut request)?;
-
-    let mut response = SCHEMA.execute(call.attach(request)).await;
-    response.errors.iter_mut().for_each(|error| error::disclose(call, error));
-    serde_json::to_string(&response).map_err(|error| Refusal::new(500, error.into()))
-}
-
-fn decode(http: &Request) -> Result<async_graphql::Request, Refusal> {
-    if http.body.len().max(http.query_string.len()) > MAX_REQUEST_BYTES {
-        let cause = format!("the request is larger than the limit of {MAX_REQUEST_BYTES} bytes");
-        return Err(Refusal::new(413, bad_input(cause)));
-    }
-    let media_type = http.content_type.as_deref().and_then(|value| value.split(';').next());
-    let is_json = media_type.is_some_and(|name| name.trim().eq_ignore_ascii_case("application/json"));
-    let decoded = match http.method.as_str() {
-        "GET" => decode_query_string(&http.query_string),
-        "POST" if is_json => serde_json::from_slice(&http.body).map_err(Into::into),
-        "POST" => return Err(Refusal::new(415, bad_input("the Content-Type must be application/json"))),
-        _ => return Err(Refusal::method_not_allowed("GET, POST", "use GET or POST")),
+    let reply = match admission {
+        Err(Turned::Throttled(throttled)) => throttled.into(),
+        Err(Turned::Away(reply)) => reply,
+        Ok(()) if http.method == "OPTIONS" => match origin.preflight() {
+            Ok(response) => return origin.mark(response),
+            Err(error) => Reply::refusal(403, error),
+        },
+        Ok(()) if media_type.is_none() => {
+            Reply::refusal(406, bad_input("accept application/graphql-response+json or application/json"))
+        }
+        Ok(()) => execute(&call, http, &meter).await.unwrap_or_else(|refusal| refusal),
     };
-    let malformed =
-        |cause: &str| Refusal::new(400, bad_input(format!("this is not a GraphQL request: {cause}")));
-    match decoded {
-        Ok(request) if request.query.is_empty() => Err(malformed("it has no `query`")),
-        Ok(request) => Ok(request),
-        Err(error) => Err(malformed(&error.message)),
-    }
+    let mut response = reply.send(&call, media_type.unwrap_or(MediaType::Json));
+    response.headers.extend(call.take_cookie().map(|cookie| ("set-cookie", cookie)));
+    origin.mark(response)
 }
 
-/// async-graphql has such a function, but it overlooks `operationName`.
-fn decode_query_string(query_string: &str) -> Result<async_graphql::Request, Error> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Parameters {
-        query: String,
-        operation_name: Option<String>,
-        variables: Option<String>,
-    }
-
-    let parameters: Parameters = serde_urlencoded::from_str(query_string)?;
-    let mut request = async_graphql::Request::new(parameters.query);
-    request.operation_name = parameters.operation_name;
-    if let Some(variables) = parameters.variables {
-        request.variables = serde_json::from_str(&variables)?;
-    }
-    Ok(request)
+enum Turned {
+    Throttled(Throttled),
+    Away(Reply),
 }
 
-/// A token that does not work is refused even where none is needed, so that its holder finds out.
-async fn authenticate(call: &Call, authorization: &str) -> Result<Principal, Refusal> {
-    let token = match authorization.split_once(' ') {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
-        _ => return Err(Refusal::unauthenticated("the Authorization header must be `Bearer` and a token")),
-    };
-    let token = token.parse::<Token>().map_err(Refusal::unauthenticated)?;
-    identity::authenticate(&*call.services.db, &token.hash(), call.services.runtime.now())
-        .await
-        .map_err(|error| Refusal::new(500, error.into()))?
-        .ok_or_else(|| Refusal::unauthenticated("the token is unknown, expired or revoked"))
-}
+/// Identifies the caller, and counts the request against their rate.
+async fn admit(call: &mut Call, http: &Request) -> Result<(), Turned> {
+    let runtime = call.services.runtime.clone();
+    let ticket = rate::enter(http, runtime.now()).map_err(Turned::Throttled)?;
+    let caller = auth::identify(call, http).await;
+    let principal = caller.as_ref().ok().and_then(|caller| caller.principal());
+    ticket.settle(principal.map(|principal| principal.id), runtime.now()).map_err(Turned::Throttled)?;
 
-/// Checks the named operation or, with no name, all of them, so that whichever runs was checked.
-fn authorize(call: &Call, http: &Request, request: &mut async_graphql::Request) -> Result<(), Refusal> {
-    let wanted = request.operation_name.clone();
-    let document =
-        request.parsed_query().map_err(|error| Refusal { status: 200, header: None, error: error.into() })?;
-    for (name, operation) in document.operations.iter() {
-        if name.zip(wanted.as_deref()).is_some_and(|(name, wanted)| name != wanted) {
-            continue;
-        }
-        if http.method == "GET" && operation.node.ty == OperationType::Mutation {
-            return Err(Refusal::method_not_allowed("POST", "a mutation must be sent with POST"));
-        }
-        if let Some(field) = access::denied_field(call.caller.as_ref(), document, &operation.node) {
-            return Err(match call.caller {
-                None => Refusal::unauthenticated(format!(
-                    "`{field}` needs the header `Authorization: Bearer TOKEN`"
-                )),
-                Some(_) => {
-                    Refusal::new(403, Code::Forbidden.error(format!("this token may not use `{field}`")))
-                }
-            });
-        }
-    }
+    client_version::check(http.header("mnemose-client"))
+        .map_err(|cause| Turned::Away(Reply::refusal(400, Code::ClientTooOld.error(cause))))?;
+    call.caller = caller.map_err(|error| Turned::Away(Reply::denial(error)))?;
     Ok(())
 }
 
-impl Refusal {
-    fn new(status: u16, error: Error) -> Self {
-        let error = ServerError { locations: Vec::new(), ..error.into_server_error(Pos::default()) };
-        Self { status, header: None, error: error.into() }
+async fn execute(call: &Call, http: &Request, meter: &Meter) -> Result<Reply, Reply> {
+    let mut request = decode(http)?;
+    text::check_query(&request.query).map_err(Reply::invalid)?;
+    let mut document = parser::parse_query(&request.query).map_err(syntax_error)?;
+    typename::lift_directives(&mut document);
+    let operation = choose(&document, request.operation_name.as_deref()).map_err(Reply::invalid)?;
+    if http.method == "GET" && operation.ty == OperationType::Mutation {
+        let refusal = Reply::refusal(405, bad_input("a mutation must be sent with POST"));
+        return Err(refusal.with_header("allow", "POST"));
     }
 
-    fn unauthenticated(cause: impl Display) -> Self {
-        Self {
-            header: Some(("www-authenticate", "Bearer")),
-            ..Self::new(401, Code::Unauthenticated.error(cause))
+    apply_defaults(operation, &mut request.variables);
+    let registry = registry().await.map_err(Reply::denial)?;
+    let outline =
+        outline::expand(registry, &document, operation, &request.variables).map_err(Reply::invalid)?;
+    cost::check(registry, operation.ty, &outline).map_err(Reply::invalid)?;
+    access::check(&call.caller, &document, operation).map_err(|error| match status_of(&error) {
+        400 => Reply::invalid(error),
+        _ => Reply::denial(error),
+    })?;
+
+    let kind = operation.ty;
+    request.set_parsed_query(document);
+    let mut response = SCHEMA.execute(call.attach(request)).await;
+    meter.explain(&mut response.errors);
+    Ok(Reply::executed(response, |data| outline.complete(kind, data)))
+}
+
+/// The operation that async-graphql will run.
+fn choose<'a>(
+    document: &'a ExecutableDocument,
+    wanted: Option<&str>,
+) -> async_graphql::Result<&'a OperationDefinition> {
+    let mut matches = document
+        .operations
+        .iter()
+        .filter(|(name, _)| wanted.is_none() || name.map(|name| name.as_str()) == wanted);
+    match (matches.next(), matches.next()) {
+        (Some((_, operation)), None) => Ok(&operation.node),
+        (Some(_), Some(_)) => {
+            Err(bad_input("the document has several operations; name one in `operationName`"))
+        }
+        (None, _) => {
+            Err(bad_input(format!("the document has no operation `{}`", wanted.unwrap_or_default())))
         }
     }
+}
 
-    fn method_not_allowed(allowed: &'static str, cause: &str) -> Self {
-        Self { header: Some(("allow", allowed)), ..Self::new(405, bad_input(cause)) }
+/// So that the limits see the values that will be used. async-graphql itself overlooks a default
+/// in `@skip` and `@include`.
+fn apply_defaults(operation: &OperationDefinition, variables: &mut Variables) {
+    for variable in &operation.variable_definitions {
+        if let Some(default) = &variable.node.default_value {
+            variables.entry(variable.node.name.node.clone()).or_insert_with(|| default.node.clone());
+        }
     }
+}
+
+/// The parser draws the offending line, however long, above what it expected. `locations` says where.
+fn syntax_error(error: parser::Error) -> Reply {
+    let mut error = ServerError::from(error);
+    if let Some((_, expected)) = error.message.rsplit_once(" = ") {
+        error.message = format!("syntax error: {expected}");
+    }
+    Reply::invalid_at(error)
 }
