@@ -1,12 +1,15 @@
 -- Times are milliseconds since the Unix epoch. Every row is keyed by its tenant.
 
 CREATE TABLE tenants (
-  id         TEXT NOT NULL PRIMARY KEY,
-  name       TEXT NOT NULL,
-  status     TEXT NOT NULL,
-  tier       TEXT NOT NULL,
-  frozen     INTEGER NOT NULL DEFAULT 0 CHECK (frozen IN (0, 1)),
-  created_at INTEGER NOT NULL
+  id            TEXT NOT NULL PRIMARY KEY,
+  slug          TEXT NOT NULL UNIQUE,
+  name          TEXT NOT NULL,
+  status        TEXT NOT NULL,
+  tier          TEXT NOT NULL,
+  frozen        INTEGER NOT NULL DEFAULT 0 CHECK (frozen IN (0, 1)),
+  -- The email address of the person who registered it, if one did.
+  registered_by TEXT UNIQUE,
+  created_at    INTEGER NOT NULL
 ) STRICT;
 
 -- One row, the system tenant's. It is written with the rest of the seed, so it means "seeded".
@@ -15,32 +18,93 @@ CREATE TABLE installation (
   initialized_at INTEGER NOT NULL
 ) STRICT;
 
+-- A principal is known by an Access identity, or else only by its tokens. Then it has a sponsor, who
+-- made it and saw its first token, unless it is the installer's.
 CREATE TABLE principals (
-  tenant_id  TEXT NOT NULL REFERENCES tenants (id),
-  id         TEXT NOT NULL,
-  name       TEXT NOT NULL,
-  role       TEXT NOT NULL,
-  created_at INTEGER NOT NULL,
-  PRIMARY KEY (tenant_id, id)
+  tenant_id     TEXT NOT NULL REFERENCES tenants (id),
+  id            TEXT NOT NULL,
+  name          TEXT NOT NULL,
+  role          TEXT NOT NULL,
+  status        TEXT NOT NULL DEFAULT 'active',
+  email         TEXT,
+  service_token TEXT,
+  sponsor_id    TEXT,
+  created_at    INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, id),
+  UNIQUE (email, tenant_id),
+  UNIQUE (service_token, tenant_id)
 ) STRICT;
+
+CREATE INDEX principals_by_age ON principals (tenant_id, printf('%015d', created_at) || id);
 
 -- A revoked token keeps its row, so that seeding it again cannot revive it.
 CREATE TABLE tokens (
   tenant_id    TEXT NOT NULL,
+  id           TEXT NOT NULL,
   hash         TEXT NOT NULL UNIQUE,
   principal_id TEXT NOT NULL,
-  issued_by    TEXT NOT NULL,
+  name         TEXT NOT NULL,
+  scope        TEXT NOT NULL,
+  -- For a login, the token that made it. The two are revoked together.
+  parent_id    TEXT,
   created_at   INTEGER NOT NULL,
   expires_at   INTEGER,
   revoked_at   INTEGER,
-  PRIMARY KEY (tenant_id, hash),
+  PRIMARY KEY (tenant_id, id),
   FOREIGN KEY (tenant_id, principal_id) REFERENCES principals (tenant_id, id)
 ) STRICT;
+
+CREATE INDEX tokens_by_age ON tokens (tenant_id, printf('%015d', created_at) || id);
+
+CREATE INDEX tokens_by_principal ON tokens (tenant_id, principal_id);
 
 CREATE TRIGGER tokens_are_never_deleted BEFORE DELETE ON tokens
 BEGIN
   SELECT RAISE(ABORT, 'a token keeps its row: set revoked_at instead');
 END;
+
+CREATE TABLE sessions (
+  tenant_id  TEXT NOT NULL,
+  id         TEXT NOT NULL,
+  token_id   TEXT NOT NULL,
+  expires_at INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, id),
+  FOREIGN KEY (tenant_id, token_id) REFERENCES tokens (tenant_id, id)
+) STRICT;
+
+-- The marketplace. Its rows are the system tenant's.
+CREATE TABLE listings (
+  tenant_id   TEXT NOT NULL REFERENCES tenants (id),
+  key         TEXT NOT NULL UNIQUE,
+  kind        TEXT NOT NULL,
+  provider    TEXT NOT NULL,
+  name        TEXT NOT NULL,
+  description TEXT NOT NULL,
+  PRIMARY KEY (tenant_id, key)
+) STRICT;
+
+-- The listings that a tenant has installed.
+CREATE TABLE artifacts (
+  tenant_id    TEXT NOT NULL REFERENCES tenants (id),
+  key          TEXT NOT NULL,
+  status       TEXT NOT NULL,
+  installed_at INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, key)
+) STRICT;
+
+CREATE TABLE cloud_projects (
+  tenant_id    TEXT NOT NULL,
+  id           TEXT NOT NULL,
+  provider     TEXT NOT NULL,
+  project_id   TEXT NOT NULL,
+  artifact_key TEXT NOT NULL,
+  created_at   INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, id),
+  UNIQUE (tenant_id, provider, project_id),
+  FOREIGN KEY (tenant_id, artifact_key) REFERENCES artifacts (tenant_id, key)
+) STRICT;
+
+CREATE INDEX cloud_projects_by_age ON cloud_projects (tenant_id, printf('%015d', created_at) || id);
 
 CREATE TABLE feature_flags (
   tenant_id  TEXT NOT NULL REFERENCES tenants (id),

@@ -16,7 +16,7 @@ const restart = async () => (dev = await startDev({ cwd: dev.cwd, port }));
 const ping = async (...flags) =>
   JSON.parse((await dev.mnemose(["run", "system.ping", "--json", ...flags])).stdout);
 const read = async (id) =>
-  (await dev.graphql("query($id: ID!) { command(id: $id) { state events { deliveredAt } } }", { id })).data
+  (await dev.graphql("query($id: ID!) { command(id: $id) { state events { nodes { deliveredAt } } } }", { id })).data
     .command;
 
 function processes() {
@@ -104,7 +104,7 @@ test("the cron re-sends a command and an event that a restart lost", async () =>
   for (const { id } of [waiting, finished]) {
     await expect
       .poll(() => read(id), { timeout: 90_000, interval: 500 })
-      .toEqual({ state: "VERIFIED", events: [{ deliveredAt: expect.any(String) }] });
+      .toEqual({ state: "VERIFIED", events: { nodes: [{ deliveredAt: expect.any(String) }] } });
   }
 });
 

@@ -30,17 +30,25 @@ pub struct Application {
 }
 
 impl Policy {
-    /// Whom the policy names: an email address for each such rule, and any other rule as its JSON.
+    /// Whom the policy names: an email address or `@domain` for each such rule, and any other rule
+    /// as its JSON.
     pub fn subjects(&self) -> Vec<String> {
         let subject =
-            |rule: &Value| rule["email"]["email"].as_str().map_or_else(|| rule.to_string(), str::to_owned);
+            |rule: &Value| match (rule["email"]["email"].as_str(), rule["email_domain"]["domain"].as_str()) {
+                (Some(email), _) => email.to_owned(),
+                (_, Some(domain)) => format!("@{domain}"),
+                _ => rule.to_string(),
+            };
         self.include.iter().map(subject).collect()
     }
 }
 
 fn policy_body(name: &str, emails: &[String]) -> Value {
-    let include: Vec<_> = emails.iter().map(|email| json!({ "email": { "email": email } })).collect();
-    json!({ "name": name, "decision": "allow", "include": include })
+    let rule = |email: &String| match email.strip_prefix('@') {
+        Some(domain) => json!({ "email_domain": { "domain": domain } }),
+        None => json!({ "email": { "email": email } }),
+    };
+    json!({ "name": name, "decision": "allow", "include": emails.iter().map(rule).collect::<Vec<_>>() })
 }
 
 fn application_body(name: &str, domain: &str, policy: &str) -> Value {

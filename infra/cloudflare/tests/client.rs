@@ -22,14 +22,24 @@ struct Script {
 #[async_trait(?Send)]
 impl Transport for Script {
     async fn send(&self, request: &Request) -> Reply {
-        self.calls.borrow_mut().push(format!("{} {}", request.method, request.path.replace("/accounts/a", "")));
+        self.calls.borrow_mut().push(format!(
+            "{} {}",
+            request.method,
+            request.path.replace("/accounts/a", "")
+        ));
         self.replies.borrow_mut().pop_front().expect("a call beyond the script")
     }
 }
 
 fn scripted(replies: impl IntoIterator<Item = Reply>) -> (Account, Rc<RefCell<Vec<String>>>) {
     let calls = Rc::<RefCell<_>>::default();
-    (Account::new("a", Script { replies: RefCell::new(replies.into_iter().collect()), calls: calls.clone() }), calls)
+    (
+        Account::new(
+            "a",
+            Script { replies: RefCell::new(replies.into_iter().collect()), calls: calls.clone() },
+        ),
+        calls,
+    )
 }
 
 fn reply(status: u16, body: impl ToString) -> Reply {
@@ -54,7 +64,9 @@ fn lost() -> Reply {
 
 #[tokio::test]
 async fn a_list_without_a_total_is_read_until_a_page_is_empty() {
-    let page = |items: Value| reply(200, json!({ "success": true, "result": items, "result_info": { "per_page": 20 } }));
+    let page = |items: Value| {
+        reply(200, json!({ "success": true, "result": items, "result_info": { "per_page": 20 } }))
+    };
     let (account, _) = scripted([page(json!([queue("a")])), page(json!([queue("b")])), page(json!([]))]);
     let names: Vec<_> = account.queues().await.unwrap().into_iter().map(|queue| queue.queue_name).collect();
     assert_eq!(names, ["a", "b"]);
@@ -68,7 +80,8 @@ async fn http_200_without_success_is_a_failure() {
 
 #[tokio::test(start_paused = true)]
 async fn a_throttled_create_waits_as_told_and_is_sent_again() {
-    let throttled = Ok(Response { status: 429, retry_after: Some(Duration::from_secs(300)), body: "slow".into() });
+    let throttled =
+        Ok(Response { status: 429, retry_after: Some(Duration::from_secs(300)), body: "slow".into() });
     let (account, calls) = scripted([throttled, refused(200, 971), ok(queue("a"))]);
     let started = Instant::now();
     account.create_queue("a").await.unwrap();
@@ -107,7 +120,10 @@ async fn only_the_products_own_not_found_means_absent() {
 #[tokio::test(start_paused = true)]
 async fn reads_are_retried_a_few_times_and_writes_to_d1_never() {
     let (account, calls) = scripted([lost(), reply(502, "<html>"), refused(500, 1), lost(), lost()]);
-    assert_eq!(account.queues().await.unwrap_err().to_string(), "GET /accounts/a/queues failed: no reply (connection reset)");
+    assert_eq!(
+        account.queues().await.unwrap_err().to_string(),
+        "GET /accounts/a/queues failed: no reply (connection reset)"
+    );
     assert_eq!(calls.borrow().len(), 5);
 
     let (account, calls) = scripted([lost()]);

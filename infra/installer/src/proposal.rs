@@ -105,7 +105,7 @@ impl Installer {
         let contents = if is_restore {
             Contents::default()
         } else {
-            self.observe_contents(&inventory, &secrets.seed()).await?
+            self.observe_contents(&inventory, &secrets.seed(&choices)).await?
         };
         let planner = Planner {
             release: &self.release,

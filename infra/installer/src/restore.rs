@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use mnemose_backup::{Backup, LocalDatabase, replace_bucket, replace_database, replace_namespace};
 use mnemose_cloudflare::queues::Delivery;
 use mnemose_domain::key::Key;
-use mnemose_domain::system::{TRUSTED_AUDIENCES_KEY, VERSION_KEY};
+use mnemose_domain::system::{CORS_ORIGINS_KEY, TRUSTED_AUDIENCES_KEY, TRUSTED_ISSUER_KEY, VERSION_KEY};
 
 use crate::apply::Applier;
 use crate::observe::Inventory;
@@ -16,8 +16,8 @@ use crate::resource::{Fields, Kind, fields};
 use crate::state::{Lease, Unfinished};
 use crate::{Error, InstallOptions, Installed, Installer, Problem, Proposal, Result};
 
-/// These describe the install as it is now. Old audiences would also be old authority.
-const LIVE_SETTINGS: [&str; 2] = [VERSION_KEY, TRUSTED_AUDIENCES_KEY];
+/// These describe the install as it is now. Whom it trusted then would also be old authority.
+const LIVE_SETTINGS: [&str; 4] = [VERSION_KEY, TRUSTED_AUDIENCES_KEY, TRUSTED_ISSUER_KEY, CORS_ORIGINS_KEY];
 
 pub struct Restoration {
     pub proposal: Proposal,

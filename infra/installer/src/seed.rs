@@ -5,7 +5,7 @@ use mnemose_store::seed::{self, TokenStanding};
 
 use crate::database::RestDatabase;
 use crate::observe::Inventory;
-use crate::plan::seed::settings_to_write;
+use crate::plan::seed::{Trust, settings_to_write};
 use crate::report::Recorder;
 use crate::resource::Kind;
 use crate::state::{Lease, Secrets};
@@ -28,7 +28,7 @@ impl Installer {
             RestDatabase { account: &self.account, id: inventory.id_of(&self.environment.database())? };
 
         // A revoked token is never revived. Where one is needed, a new one takes its place.
-        let seeded = seed::observe(&database, &secrets.seed()).await?;
+        let seeded = seed::observe(&database, &secrets.seed(&proposal.blueprint.choices)).await?;
         let replace_root = proposal.options.root_token.replaces(seeded.root_token);
         let replace_probe = seeded.probe_token == TokenStanding::Revoked;
         if replace_root || replace_probe {
@@ -46,14 +46,14 @@ impl Installer {
                 })
                 .await?;
         }
-        let initialized_at = seed::apply(&database, &secrets.seed(), Timestamp::now()).await?;
+        let initialized_at =
+            seed::apply(&database, &secrets.seed(&proposal.blueprint.choices), Timestamp::now()).await?;
         proposal.plan.changes_to(Kind::Seed).for_each(|change| recorder.changed(change.done()));
 
         let namespace = inventory.id_of(&self.environment.config_namespace())?;
-        let audience = inventory.audiences.get(&proposal.blueprint.site.console_host).map(String::as_str);
-        let audience = audience.filter(|_| proposal.blueprint.choices.uses_access());
+        let trust = Trust::of(&proposal.blueprint, inventory);
         let live = &proposal.contents.settings;
-        for (key, value) in settings_to_write(live, Some(initialized_at), &self.release.version, audience) {
+        for (key, value) in settings_to_write(live, Some(initialized_at), &self.release.version, trust) {
             self.account.put_value(namespace, key, &value).await?;
             recorder.changed(format_args!("wrote {}", Kind::Setting.named(key)));
         }

@@ -1,15 +1,19 @@
 //! Identifiers: one type for each kind of thing, so that they cannot be swapped.
 
-use std::{fmt, marker::PhantomData, str::FromStr};
+use std::{array, fmt, marker::PhantomData, str::FromStr};
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 pub use uuid::Uuid;
 
 pub type AttemptId = Id<kind::Attempt>;
+pub type CloudProjectId = Id<kind::CloudProject>;
 pub type CommandId = Id<kind::Command>;
 pub type EventId = Id<kind::Event>;
 pub type PrincipalId = Id<kind::Principal>;
+pub type SessionId = Id<kind::Session>;
 pub type TenantId = Id<kind::Tenant>;
+pub type TokenId = Id<kind::Token>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -18,6 +22,12 @@ pub struct Id<Kind>(Uuid, #[serde(skip)] PhantomData<Kind>);
 impl<Kind> Id<Kind> {
     pub const fn new(uuid: Uuid) -> Self {
         Self(uuid, PhantomData)
+    }
+
+    /// The same id for the same text, for rows that the seed may write again.
+    pub fn derived_from(text: &str) -> Self {
+        let digest = Sha256::digest(text);
+        Self::new(uuid::Builder::from_custom_bytes(array::from_fn(|index| digest[index])).into_uuid())
     }
 }
 
@@ -43,5 +53,5 @@ mod kind {
         )*};
     }
 
-    kinds!(Attempt, Command, Event, Principal, Tenant);
+    kinds!(Attempt, CloudProject, Command, Event, Principal, Session, Tenant, Token);
 }

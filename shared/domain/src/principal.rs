@@ -1,39 +1,166 @@
-//! Who is acting, and what they may do with commands.
+//! Who is acting, and what they may do.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     command::Command,
-    id::{PrincipalId, TenantId},
+    id::{PrincipalId, TenantId, TokenId},
     operation::Operation,
+    system,
+    text::Email,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Caller {
+    Anonymous,
+    /// A person whom Cloudflare Access vouches for, and who belongs to no tenant.
+    Visitor(Email),
+    Member(Principal),
+}
+
+/// A member of a tenant, as one credential lets them act.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Principal {
     pub tenant: TenantId,
     pub id: PrincipalId,
     pub role: Role,
+    pub scope: Scope,
+    pub credential: Credential,
+    pub tenant_is_suspended: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Credential {
+    /// A token, presented itself or through a session that it opened.
+    Token(TokenId),
+    Access(AccessIdentity),
+}
+
+/// Whom a Cloudflare Access JWT speaks for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum AccessIdentity {
+    Email(Email),
+    /// The client id of a service token.
+    ServiceToken(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
-    /// May do anything within the tenant.
     Admin,
-    /// May only check that the installation works.
+    Operator,
+    Viewer,
+    Agent,
+    Executor,
+    /// The installer's own, which may only check that the installation works.
     Probe,
 }
 
+/// How much of its role a credential may use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    Full,
+    /// Reading and requesting only, so that it is safe on a disk that an agent can read.
+    Request,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Permission {
+    /// Anyone, even without a credential.
+    Public,
+    /// Any credential, even one of a suspended tenant.
+    Identify,
+    /// See the installation's health and release, and give up one's own token.
+    Attend,
+    /// Use the installer's checks.
+    Probe,
+    ReadCommands,
+    RequestCommands,
+    /// See the tenant's flags, artifacts and cloud projects.
+    ReadSettings,
+    /// See the tenant's members, and use the console.
+    ActAsPerson,
+    /// Make tokens for oneself.
+    IssueTokens,
+    Administer,
+    /// See the system tenant beyond its name.
+    ReadSystem,
+    AdministerSystem,
+}
+
+impl Role {
+    pub fn is_person(self) -> bool {
+        matches!(self, Self::Admin | Self::Operator | Self::Viewer)
+    }
+}
+
+impl Caller {
+    pub fn principal(&self) -> Option<&Principal> {
+        if let Self::Member(principal) = self { Some(principal) } else { None }
+    }
+
+    /// The address that Access verified for this very request. A member's token does not prove it.
+    pub fn verified_email(&self) -> Option<&Email> {
+        match self {
+            Self::Visitor(email)
+            | Self::Member(Principal {
+                credential: Credential::Access(AccessIdentity::Email(email)), ..
+            }) => Some(email),
+            _ => None,
+        }
+    }
+
+    pub fn may(&self, permission: Permission) -> bool {
+        match self {
+            Self::Anonymous => permission == Permission::Public,
+            Self::Visitor(_) => matches!(permission, Permission::Public | Permission::Identify),
+            Self::Member(principal) => principal.may(permission),
+        }
+    }
+}
+
 impl Principal {
+    pub fn may(&self, permission: Permission) -> bool {
+        use Role::{Admin, Agent, Operator, Probe};
+
+        let Self { role, .. } = *self;
+        let is_full = self.scope == Scope::Full;
+        let is_system = self.tenant == system::TENANT;
+        let reads = role.is_person() || role == Agent;
+        match permission {
+            Permission::Public | Permission::Identify => true,
+            _ if self.tenant_is_suspended => false,
+            Permission::Attend => true,
+            Permission::Probe => is_system && is_full && matches!(role, Admin | Probe),
+            Permission::ReadCommands => reads || role == Probe,
+            Permission::RequestCommands => matches!(role, Admin | Operator | Agent | Probe),
+            Permission::ReadSettings => reads,
+            Permission::ActAsPerson => role.is_person(),
+            Permission::IssueTokens => is_full && role.is_person(),
+            Permission::Administer => is_full && role == Admin,
+            Permission::ReadSystem => is_system && reads,
+            Permission::AdministerSystem => is_system && is_full && role == Admin,
+        }
+    }
+
     pub fn may_request(&self, operation: &Operation) -> bool {
-        matches!((self.role, operation), (Role::Admin, _) | (Role::Probe, Operation::Ping(_)))
+        self.may(Permission::RequestCommands)
+            && (self.role != Role::Probe || matches!(operation, Operation::Ping(_)))
     }
 
     pub fn may_read(&self, command: &Command) -> bool {
         command.tenant == self.tenant
-            && match self.role {
-                Role::Admin => true,
-                Role::Probe => command.requested_by == self.id,
-            }
+            && self.may(Permission::ReadCommands)
+            && (self.role != Role::Probe || command.requested_by == self.id)
+    }
+
+    pub fn with_full_scope(&self) -> Self {
+        Self { scope: Scope::Full, ..self.clone() }
+    }
+
+    pub fn token(&self) -> Option<TokenId> {
+        if let Credential::Token(id) = self.credential { Some(id) } else { None }
     }
 }

@@ -6,6 +6,7 @@ use crate::id::{PrincipalId, TenantId};
 
 pub const TENANT_ID: &str = "ca67917c-32f5-449a-9445-aaf54a0faade";
 pub const TENANT: TenantId = TenantId::new(uuid!(TENANT_ID));
+pub const TENANT_SLUG: &str = "system";
 pub const TENANT_NAME: &str = "Mnemose System";
 
 /// The first admin of the system tenant.
@@ -13,8 +14,10 @@ pub const ROOT: PrincipalId = PrincipalId::new(uuid!("00000000-0000-4000-8000-00
 /// The principal that the installer verifies as.
 pub const PROBE: PrincipalId = PrincipalId::new(uuid!("00000000-0000-4000-8000-000000000002"));
 
+/// The system tenant's flag that lets people whom Access verifies register a tenant of their own.
+pub const SELF_REGISTRATION: &str = "self-registration";
 /// The feature flags of a new installation, and whether each is on.
-pub const FEATURE_FLAGS: [(&str, bool); 1] = [("self-registration", false)];
+pub const FEATURE_FLAGS: [(&str, bool); 1] = [(SELF_REGISTRATION, false)];
 
 /// Key in the `config` namespace: when the installation was first seeded, in RFC 3339.
 pub const INITIALIZED_AT_KEY: &str = "system:initialized_at";
@@ -22,6 +25,10 @@ pub const INITIALIZED_AT_KEY: &str = "system:initialized_at";
 pub const VERSION_KEY: &str = "system:version";
 /// Key in the `config` namespace: the audiences of Cloudflare Access, as a JSON array of strings.
 pub const TRUSTED_AUDIENCES_KEY: &str = "auth:trusted_audiences";
+/// Key in the `config` namespace: the issuer of Access's JWTs, such as `https://team.cloudflareaccess.com`.
+pub const TRUSTED_ISSUER_KEY: &str = "auth:trusted_issuer";
+/// Key in the `config` namespace: the origins that may call the API from a browser, as a JSON array.
+pub const CORS_ORIGINS_KEY: &str = "http:cors_origins";
 
 /// The Workers' variable that names the code and configuration that are running.
 pub const BUILD_VARIABLE: &str = "MNEMOSE_BUILD";

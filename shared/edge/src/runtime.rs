@@ -16,6 +16,13 @@ impl Runtime for Workerd {
         Uuid::new_v4()
     }
 
+    fn entropy(&self) -> Result<[u8; 32], ServiceError> {
+        let mut bytes = [0; 32];
+        getrandom::fill(&mut bytes)
+            .map_err(|error| ServiceError::new("the random number generator", error))?;
+        Ok(bytes)
+    }
+
     fn variable(&self, name: &'static str) -> Result<String, ServiceError> {
         Ok(self.0.var(name).map_err(|error| ServiceError::new(name, error))?.to_string())
     }

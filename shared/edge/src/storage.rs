@@ -1,6 +1,7 @@
 //! R2 and KV.
 
 use async_trait::async_trait;
+use jiff::SignedDuration;
 use mnemose_store::{Bucket, Namespace, ServiceError};
 
 use crate::binding::Binding;
@@ -31,5 +32,21 @@ impl Bucket for Binding {
 impl Namespace for Binding {
     async fn get(&self, key: &str) -> Result<Option<String>, ServiceError> {
         self.call(async { Ok(self.env.kv(self.name)?.get(key).text().await?) }).await
+    }
+
+    async fn put(
+        &self,
+        key: &str,
+        value: &str,
+        lifetime: Option<SignedDuration>,
+    ) -> Result<(), ServiceError> {
+        self.call(async {
+            let put = self.env.kv(self.name)?.put(key, value)?;
+            match lifetime {
+                Some(lifetime) => Ok(put.expiration_ttl(lifetime.as_secs().unsigned_abs()).execute().await?),
+                None => Ok(put.execute().await?),
+            }
+        })
+        .await
     }
 }

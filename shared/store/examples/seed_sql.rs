@@ -25,8 +25,11 @@ fn print_seed() -> Result<(), Box<dyn Error>> {
     let [root, probe] = input.lines().collect::<Vec<_>>()[..] else {
         return Err("give the root token and the probe token on standard input, one a line".into());
     };
-    let seed =
-        Seed { root_token: root.parse::<Token>()?.hash(), probe_token: probe.parse::<Token>()?.hash() };
+    let seed = Seed {
+        root_token: root.parse::<Token>()?.hash(),
+        probe_token: probe.parse::<Token>()?.hash(),
+        admins: Vec::new(),
+    };
     for statement in seed::statements(&seed, Timestamp::try_from(SystemTime::now())?) {
         println!("{};", inline(&statement)?);
     }

@@ -4,7 +4,12 @@ use std::{borrow::Cow, fmt::Display};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use mnemose_domain::{id::Id, lifecycle::State};
+use mnemose_domain::{
+    id::Id,
+    lifecycle::State,
+    principal::{Role, Scope},
+    tenant::{ArtifactKind, InstallStatus, Status, Tier},
+};
 
 #[async_trait(?Send)]
 pub trait Database {
@@ -103,14 +108,21 @@ impl<Kind> From<Id<Kind>> for Value {
     }
 }
 
-impl From<State> for Value {
-    fn from(state: State) -> Self {
-        serde_json::json!(state).as_str().into()
-    }
-}
-
 impl<T: Into<Value>> From<Option<T>> for Value {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Null, Into::into)
     }
 }
+
+/// These are stored under the names that serde gives them, and read back through it.
+macro_rules! stored_by_name {
+    ($($kind:ty),*) => {$(
+        impl From<$kind> for Value {
+            fn from(variant: $kind) -> Self {
+                serde_json::json!(variant).as_str().into()
+            }
+        }
+    )*};
+}
+
+stored_by_name!(ArtifactKind, InstallStatus, Role, Scope, State, Status, Tier);

@@ -18,7 +18,7 @@ use mnemose_domain::{
 
 use crate::{
     Bucket, Database, DatabaseError, Level, Namespace, Queue, Rows, Runtime, ServiceError, Services,
-    Statement,
+    Statement, Web,
     consumer::{Consumer, Delivery, Disposition},
     sqlite::Sqlite,
 };
@@ -38,7 +38,10 @@ pub struct World {
     pub db: Rc<Fake<Sqlite>>,
     pub assets: Rc<Fake<Objects>>,
     pub reports: Rc<Fake<Objects>>,
-    pub config: Rc<Fake<RefCell<BTreeMap<String, String>>>>,
+    pub config: Rc<Fake<Texts>>,
+    pub sessions: Rc<Fake<Texts>>,
+    /// By URL.
+    pub web: Rc<Fake<Texts>>,
     pub commands: Rc<Fake<Messages>>,
     pub events: Rc<Fake<Messages>>,
     pub runtime: Rc<FakeRuntime>,
@@ -46,6 +49,7 @@ pub struct World {
 }
 
 pub type Objects = RefCell<BTreeMap<String, Vec<u8>>>;
+pub type Texts = RefCell<BTreeMap<String, String>>;
 pub type Messages = RefCell<Vec<String>>;
 
 /// A service whose `state` a test can reach without counting as a call.
@@ -78,6 +82,8 @@ impl World {
             assets: Fake::new(RefCell::default(), &faults),
             reports: Fake::new(RefCell::default(), &faults),
             config: Fake::new(RefCell::default(), &faults),
+            sessions: Fake::new(RefCell::default(), &faults),
+            web: Fake::new(RefCell::default(), &faults),
             commands: Fake::new(RefCell::default(), &faults),
             events: Fake::new(RefCell::default(), &faults),
             runtime: Rc::new(FakeRuntime {
@@ -94,6 +100,8 @@ impl World {
             assets: self.assets.clone(),
             reports: self.reports.clone(),
             config: self.config.clone(),
+            sessions: self.sessions.clone(),
+            web: self.web.clone(),
             commands: self.commands.clone(),
             events: self.events.clone(),
             runtime: self.runtime.clone(),
@@ -185,9 +193,21 @@ impl Bucket for Fake<Objects> {
 }
 
 #[async_trait(?Send)]
-impl Namespace for Fake<RefCell<BTreeMap<String, String>>> {
+impl Namespace for Fake<Texts> {
     async fn get(&self, key: &str) -> Result<Option<String>, ServiceError> {
         self.call(async { self.state.borrow().get(key).cloned() }).await
+    }
+
+    /// Nothing expires, as if every value were still cached somewhere.
+    async fn put(&self, key: &str, value: &str, _: Option<SignedDuration>) -> Result<(), ServiceError> {
+        self.call(async { drop(self.state.borrow_mut().insert(key.into(), value.into())) }).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Web for Fake<Texts> {
+    async fn get(&self, url: &str) -> Result<String, ServiceError> {
+        Namespace::get(self, url).await?.ok_or_else(|| ServiceError::new("a request", "HTTP 404"))
     }
 }
 
@@ -206,6 +226,12 @@ impl Runtime for FakeRuntime {
 
     fn random_uuid(&self) -> Uuid {
         Uuid::from_u128(self.ids.replace(self.ids.get() + 1))
+    }
+
+    fn entropy(&self) -> Result<[u8; 32], ServiceError> {
+        let mut bytes = [0xee; 32];
+        bytes[..16].copy_from_slice(self.random_uuid().as_bytes());
+        Ok(bytes)
     }
 
     fn variable(&self, name: &'static str) -> Result<String, ServiceError> {

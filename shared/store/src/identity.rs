@@ -1,28 +1,102 @@
-//! Finds out who a token belongs to.
+//! Finds out who holds a credential. Nothing is cached, so a revoked token, a changed role and a
+//! suspended tenant all take effect with the next request.
 
 use jiff::Timestamp;
-use mnemose_domain::{principal::Principal, token::TokenHash};
+use mnemose_domain::{
+    id::{PrincipalId, SessionId, TenantId, TokenId},
+    principal::{AccessIdentity, Credential, Principal, Role, Scope},
+    system,
+    tenant::Status,
+    token::TokenHash,
+};
+use serde::Deserialize;
 
 use crate::{
-    Database, StoreError,
+    Database, Statement, StoreError,
     database::{query, sql},
     row,
 };
 
-/// The holder of a token that is known, unrevoked and unexpired. Nothing is cached, so revoking a
-/// token takes effect at once.
+const MEMBER: &str = "p.tenant_id, p.id, p.role, t.status
+    FROM principals p JOIN tenants t ON t.id = p.tenant_id AND p.status = 'active'";
+
+#[derive(Deserialize)]
+struct Member {
+    tenant_id: TenantId,
+    id: PrincipalId,
+    role: Role,
+    status: Status,
+}
+
+#[derive(Deserialize)]
+struct Holder {
+    token_id: TokenId,
+    scope: Scope,
+    #[serde(flatten)]
+    member: Member,
+}
+
+impl Member {
+    fn acting_with(self, scope: Scope, credential: Credential) -> Principal {
+        let Self { tenant_id: tenant, id, role, status } = self;
+        Principal { tenant, id, role, scope, credential, tenant_is_suspended: status == Status::Suspended }
+    }
+}
+
+/// The holder of a token that is known, unrevoked and unexpired.
 pub async fn authenticate(
     db: &dyn Database,
     token: &TokenHash,
     now: Timestamp,
 ) -> Result<Option<Principal>, StoreError> {
-    let select = sql!(
-        "SELECT principals.tenant_id AS tenant, principals.id, principals.role
-         FROM tokens JOIN principals ON principals.tenant_id = tokens.tenant_id AND principals.id = tokens.principal_id
-         WHERE hash = ?1 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > ?2)",
-        token.as_str(),
-        now,
+    holder(db, sql!("k.hash = ?2", now, token.as_str())).await
+}
+
+/// A session lasts only as long as the token that opened it.
+pub(crate) async fn by_session(
+    db: &dyn Database,
+    tenant: TenantId,
+    id: SessionId,
+    now: Timestamp,
+) -> Result<Option<Principal>, StoreError> {
+    let condition = "k.tenant_id = ?2 AND k.id = (SELECT token_id FROM sessions WHERE tenant_id = ?2 AND id = ?3 AND expires_at > ?1)";
+    holder(db, sql!(condition, now, tenant, id)).await
+}
+
+/// The member with this identity in the tenant that `tenant` names by id or slug. With no name, it
+/// is the system tenant, else the one that they registered, else their oldest: an order in which
+/// nobody can redirect a person by adding them to another tenant.
+pub async fn by_access(
+    db: &dyn Database,
+    identity: &AccessIdentity,
+    tenant: Option<&str>,
+) -> Result<Option<Principal>, StoreError> {
+    let (column, value) = column_of(identity);
+    let select = format!(
+        "SELECT {MEMBER} WHERE p.{column} = ?1 AND (?2 IS NULL OR ?2 IN (t.id, t.slug)) 
+         ORDER BY t.id <> ?3, t.registered_by IS NOT ?1, p.created_at, p.id LIMIT 1"
     );
-    let [rows] = query(db, [select]).await?;
-    row::first(rows)
+    let [rows] = query(db, [sql!(select, value, tenant, system::TENANT)]).await?;
+    Ok(row::first::<Member>(rows)?
+        .map(|member| member.acting_with(Scope::Full, Credential::Access(identity.clone()))))
+}
+
+pub(crate) fn column_of(identity: &AccessIdentity) -> (&'static str, &str) {
+    match identity {
+        AccessIdentity::Email(email) => ("email", email.as_str()),
+        AccessIdentity::ServiceToken(client_id) => ("service_token", client_id),
+    }
+}
+
+/// `which` picks a token `k`. Its first parameter is the time.
+async fn holder(db: &dyn Database, which: Statement) -> Result<Option<Principal>, StoreError> {
+    let sql = format!(
+        "SELECT k.id AS token_id, k.scope, {MEMBER}
+         JOIN tokens k ON k.tenant_id = p.tenant_id AND k.principal_id = p.id
+         WHERE {} AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ?1)",
+        which.sql
+    );
+    let [rows] = query(db, [Statement { sql: sql.into(), ..which }]).await?;
+    Ok(row::first::<Holder>(rows)?
+        .map(|holder| holder.member.acting_with(holder.scope, Credential::Token(holder.token_id))))
 }

@@ -8,18 +8,11 @@ use crate::{
     Bucket, Database, Services, Statement, StoreError,
     database::{query, sql},
     row,
+    tenants::Tenant,
 };
 
 /// A probe's row that is this old was left by a probe that died.
 const PROBE_LIFETIME: SignedDuration = SignedDuration::from_mins(10);
-
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-pub struct Tenant {
-    pub id: TenantId,
-    pub name: String,
-    #[serde(deserialize_with = "row::flag")]
-    pub frozen: bool,
-}
 
 /// The system tenant, or `None` until the installation is seeded.
 pub async fn system_tenant(db: &dyn Database) -> Result<Option<Tenant>, StoreError> {
@@ -84,7 +77,7 @@ pub async fn probe_bucket(
 
 fn select_system_tenant() -> Statement {
     sql!(
-        "SELECT id, name, frozen FROM tenants JOIN installation ON installation.tenant_id = tenants.id WHERE id = ?1",
+        "SELECT tenants.* FROM tenants JOIN installation ON installation.tenant_id = tenants.id WHERE id = ?1",
         system::TENANT,
     )
 }

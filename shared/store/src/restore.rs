@@ -6,9 +6,11 @@
 
 use jiff::Timestamp;
 use mnemose_domain::{
+    act::Act,
     id::{CommandId, TenantId},
     lifecycle::Step,
-    receipt::{Act, Receipt},
+    receipt::Receipt,
+    system,
 };
 use serde::Deserialize;
 
@@ -31,7 +33,7 @@ struct Unfinished {
     id: CommandId,
 }
 
-/// Freezes every tenant, revokes every token and interrupts every unfinished command.
+/// Freezes every tenant, voids every credential and interrupts every unfinished command.
 pub async fn void_authority(
     db: &dyn Database,
     backup_taken_at: Timestamp,
@@ -49,6 +51,17 @@ pub async fn void_authority(
     let mut batch = vec![
         sql!("UPDATE tenants SET frozen = 1"),
         sql!("UPDATE tokens SET revoked_at = ?1 WHERE revoked_at IS NULL", now),
+        sql!("DELETE FROM sessions"),
+        // Access would let these in with no token, though they may have been removed since.
+        sql!(
+            "UPDATE principals SET status = 'suspended' WHERE status = 'active' AND coalesce(email, service_token) IS NOT NULL"
+        ),
+        sql!(
+            "UPDATE feature_flags SET enabled = 0, updated_at = ?3 WHERE tenant_id = ?1 AND key = ?2 AND enabled",
+            system::TENANT,
+            system::SELF_REGISTRATION,
+            now
+        ),
     ];
     for Tenant { id } in row::all(tenants)? {
         batch.push(insert_receipt(&Receipt::of_act(id, None, &Act::Restore { backup_taken_at }, now))?);

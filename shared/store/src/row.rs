@@ -1,13 +1,14 @@
 //! Turns rows into types.
 
 use jiff::Timestamp;
+pub(crate) use jiff::fmt::serde::timestamp::millisecond;
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{Rows, StoreError};
 
 /// A time as it is stored.
 #[derive(Deserialize)]
-pub(crate) struct Millis(#[serde(with = "jiff::fmt::serde::timestamp::millisecond::required")] pub Timestamp);
+pub(crate) struct Millis(#[serde(with = "millisecond::required")] pub Timestamp);
 
 pub(crate) fn all<T: DeserializeOwned>(rows: Rows) -> Result<Vec<T>, StoreError> {
     rows.into_iter().map(|row| serde_json::from_value(row.into()).map_err(unreadable)).collect()

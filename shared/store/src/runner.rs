@@ -14,7 +14,13 @@ use mnemose_domain::{
     system::BUILD_VARIABLE,
 };
 
-use crate::{Services, StoreError, change::Change, evidence};
+use crate::{
+    Services, StoreError,
+    change::Change,
+    database::sql,
+    evidence,
+    transaction::{failed_guard, guard},
+};
 
 pub(crate) async fn run(services: &Services, command: Command) -> Result<(), StoreError> {
     let attempt = services.new_id();
@@ -34,18 +40,35 @@ async fn start(
     command: Command,
     attempt: AttemptId,
 ) -> Result<Option<Command>, StoreError> {
-    let now = services.runtime.now();
-    let mut change = Change::new(command, now);
-    if change.progress().lease_has_expired(now) {
-        change.take(&Step::ExpireLease)?;
-    }
+    let mut change = resume(services, command.clone())?;
     if change.progress().state == State::Requested {
         change.take(&Step::AdmitRead)?;
     }
     if change.progress().state == State::Approved {
         change.take(&Step::Start { attempt })?;
+        change.include(guard(
+            0,
+            sql!("(SELECT status FROM tenants WHERE id = ?1) <> 'ACTIVE'", command.tenant),
+        ));
     }
-    Ok(change.commit(services).await?.filter(|command| command.progress.is_held_by(attempt)))
+    match change.commit(services).await {
+        Err(StoreError::Database(error)) if failed_guard(&error).is_some() => {
+            let mut change = resume(services, command)?;
+            change.take(&Step::Refuse { cause: "the tenant is suspended".into() })?;
+            change.commit(services).await.map(|_| None)
+        }
+        committed => Ok(committed?.filter(|command| command.progress.is_held_by(attempt))),
+    }
+}
+
+/// Begins a change by settling an attempt that has fallen silent, if there is one.
+fn resume(services: &Services, command: Command) -> Result<Change, StoreError> {
+    let now = services.runtime.now();
+    let mut change = Change::new(command, now);
+    if change.progress().lease_has_expired(now) {
+        change.take(&Step::ExpireLease)?;
+    }
+    Ok(change)
 }
 
 fn perform(services: &Services, command: &Command) -> Result<Evidence, StoreError> {

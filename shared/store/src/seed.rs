@@ -5,14 +5,15 @@
 
 use jiff::Timestamp;
 use mnemose_domain::{
-    id::PrincipalId,
-    system::{FEATURE_FLAGS, PROBE, ROOT, TENANT, TENANT_NAME},
+    id::{PrincipalId, TokenId},
+    system::{FEATURE_FLAGS, PROBE, ROOT, TENANT, TENANT_NAME, TENANT_SLUG},
+    text::Email,
     token::TokenHash,
 };
 use serde::Deserialize;
 
 use crate::{
-    Database, Rows, Statement, StoreError,
+    Database, Rows, Statement, StoreError, artifacts,
     database::{query, sql},
     row::{self, Millis},
 };
@@ -21,6 +22,8 @@ use crate::{
 pub struct Seed {
     pub root_token: TokenHash,
     pub probe_token: TokenHash,
+    /// Each is made an admin of the system tenant once. After that, the API decides.
+    pub admins: Vec<Email>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +46,7 @@ pub struct Seeded {
 pub async fn observe(db: &dyn Database, seed: &Seed) -> Result<Seeded, StoreError> {
     let principal = |id| sql!("SELECT id FROM principals WHERE tenant_id = ?1 AND id = ?2", TENANT, id);
     let token = |hash: &TokenHash| sql!("SELECT revoked_at FROM tokens WHERE hash = ?1", hash.as_str());
-    let [installation, tenant, root, probe, root_token, probe_token] = query(
+    let [installation, tenant, root, probe, root_token, probe_token, people] = query(
         db,
         [
             select_installation(),
@@ -52,6 +55,7 @@ pub async fn observe(db: &dyn Database, seed: &Seed) -> Result<Seeded, StoreErro
             principal(PROBE),
             token(&seed.root_token),
             token(&seed.probe_token),
+            sql!("SELECT email FROM principals WHERE tenant_id = ?1 AND email IS NOT NULL", TENANT),
         ],
     )
     .await?;
@@ -64,7 +68,12 @@ pub async fn observe(db: &dyn Database, seed: &Seed) -> Result<Seeded, StoreErro
         ("the probe token", &probe_token),
         ("the feature flags and the time of installation", &installation),
     ];
-    let missing = parts.iter().filter(|(_, rows)| rows.is_empty()).map(|&(name, _)| name.into()).collect();
+    let mut missing: Vec<_> =
+        parts.iter().filter(|(_, rows)| rows.is_empty()).map(|&(name, _)| name.into()).collect();
+    let is_known = |admin: &Email| people.iter().any(|person| person["email"] == admin.as_str());
+    missing.extend(
+        seed.admins.iter().filter(|admin| !is_known(admin)).map(|admin| format!("the admin {admin}")),
+    );
     Ok(Seeded {
         initialized_at: initialized_at(installation)?,
         missing,
@@ -84,14 +93,26 @@ pub async fn apply(db: &dyn Database, seed: &Seed, now: Timestamp) -> Result<Tim
 /// The writes that [`apply`] makes.
 pub fn statements(seed: &Seed, now: Timestamp) -> Vec<Statement> {
     let mut batch = vec![sql!(
-        "INSERT INTO tenants (id, name, status, tier, created_at)
-         VALUES (?1, ?2, 'ACTIVE', 'ENTERPRISE', ?3) ON CONFLICT DO NOTHING",
+        "INSERT INTO tenants (id, slug, name, status, tier, created_at)
+         VALUES (?1, ?2, ?3, 'ACTIVE', 'ENTERPRISE', ?4) ON CONFLICT DO NOTHING",
         TENANT,
+        TENANT_SLUG,
         TENANT_NAME,
         now,
     )];
+    batch.extend([artifacts::publish_cloudflare(), artifacts::install_cloudflare(TENANT, now)]);
     batch.extend(principal(ROOT, "root", "admin", &seed.root_token, now));
     batch.extend(principal(PROBE, "probe", "probe", &seed.probe_token, now));
+    batch.extend(seed.admins.iter().map(|admin| {
+        sql!(
+            "INSERT INTO principals (tenant_id, id, name, email, role, created_at)
+             VALUES (?1, ?2, ?3, ?3, 'admin', ?4) ON CONFLICT DO NOTHING",
+            TENANT,
+            PrincipalId::derived_from(admin.as_str()),
+            admin.as_str(),
+            now,
+        )
+    }));
     // Only the first seed sets flags, so one that an admin has deleted stays deleted.
     batch.extend(FEATURE_FLAGS.map(|(key, enabled)| {
         sql!(
@@ -111,7 +132,8 @@ pub fn statements(seed: &Seed, now: Timestamp) -> Vec<Statement> {
     batch
 }
 
-/// A principal and its token. A token not seen before replaces the installer's earlier one.
+/// A principal and its token. A token not seen before revokes all earlier ones, since whoever had the
+/// old one could have made more.
 fn principal(id: PrincipalId, name: &str, role: &str, token: &TokenHash, now: Timestamp) -> [Statement; 3] {
     [
         sql!(
@@ -125,7 +147,7 @@ fn principal(id: PrincipalId, name: &str, role: &str, token: &TokenHash, now: Ti
         ),
         sql!(
             "UPDATE tokens SET revoked_at = ?4
-             WHERE tenant_id = ?1 AND principal_id = ?2 AND issued_by = 'installer' AND revoked_at IS NULL
+             WHERE tenant_id = ?1 AND principal_id = ?2 AND revoked_at IS NULL
                AND NOT EXISTS (SELECT 1 FROM tokens WHERE hash = ?3)",
             TENANT,
             id,
@@ -133,12 +155,14 @@ fn principal(id: PrincipalId, name: &str, role: &str, token: &TokenHash, now: Ti
             now,
         ),
         sql!(
-            "INSERT INTO tokens (tenant_id, principal_id, hash, issued_by, created_at)
-             VALUES (?1, ?2, ?3, 'installer', ?4) ON CONFLICT DO NOTHING",
+            "INSERT INTO tokens (tenant_id, principal_id, hash, created_at, id, name, scope)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, 'full') ON CONFLICT DO NOTHING",
             TENANT,
             id,
             token.as_str(),
             now,
+            TokenId::derived_from(token.as_str()),
+            name,
         ),
     ]
 }

@@ -3,7 +3,7 @@
 use std::{fmt::Display, rc::Rc};
 
 use async_trait::async_trait;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use mnemose_domain::id::{Id, Uuid};
 
 use crate::Database;
@@ -14,8 +14,10 @@ pub struct Services {
     pub assets: Rc<dyn Bucket>,
     pub reports: Rc<dyn Bucket>,
     pub config: Rc<dyn Namespace>,
+    pub sessions: Rc<dyn Namespace>,
     pub commands: Rc<dyn Queue>,
     pub events: Rc<dyn Queue>,
+    pub web: Rc<dyn Web>,
     pub runtime: Rc<dyn Runtime>,
 }
 
@@ -30,6 +32,14 @@ pub trait Bucket {
 #[async_trait(?Send)]
 pub trait Namespace {
     async fn get(&self, key: &str) -> Result<Option<String>, ServiceError>;
+    async fn put(&self, key: &str, value: &str, lifetime: Option<SignedDuration>)
+    -> Result<(), ServiceError>;
+}
+
+#[async_trait(?Send)]
+pub trait Web {
+    /// The text at `url`. Any answer but 200, a redirect included, is an error.
+    async fn get(&self, url: &str) -> Result<String, ServiceError>;
 }
 
 #[async_trait(?Send)]
@@ -42,6 +52,8 @@ pub trait Runtime {
     /// The time, in whole milliseconds.
     fn now(&self) -> Timestamp;
     fn random_uuid(&self) -> Uuid;
+    /// Random bytes that are fit for a secret.
+    fn entropy(&self) -> Result<[u8; 32], ServiceError>;
     /// One of the Worker's variables or secrets.
     fn variable(&self, name: &'static str) -> Result<String, ServiceError>;
     /// Writes one line of the structured log. `event` is a stable name to search for.

@@ -67,7 +67,7 @@ impl Blueprint {
         }
         if choices.uses_access() {
             let policy = environment.name_of("admins");
-            let emails = choices.admins.iter().cloned().collect();
+            let emails = choices.admins.union(&choices.admitted).cloned().collect();
             resources.insert(Kind::AccessPolicy.named(&policy), Resource::AccessPolicy { emails });
             let application = Resource::AccessApplication { name: environment.name_of("console"), policy };
             resources.insert(Kind::AccessApplication.named(&site.console_host), application);

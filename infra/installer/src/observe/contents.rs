@@ -4,7 +4,7 @@ use futures::future::try_join_all;
 use futures::try_join;
 use mnemose_cloudflare::Account;
 use mnemose_cloudflare::d1::{Query, Repeat};
-use mnemose_domain::system::{INITIALIZED_AT_KEY, TRUSTED_AUDIENCES_KEY, VERSION_KEY};
+use mnemose_domain::system::{INITIALIZED_AT_KEY, TRUSTED_AUDIENCES_KEY, TRUSTED_ISSUER_KEY, VERSION_KEY};
 use mnemose_store::seed::{self, Seed, Seeded};
 
 use super::Inventory;
@@ -42,7 +42,7 @@ impl Installer {
         let Ok(id) = inventory.id_of(&self.environment.config_namespace()) else {
             return Ok(BTreeMap::new());
         };
-        let keys = [INITIALIZED_AT_KEY, VERSION_KEY, TRUSTED_AUDIENCES_KEY];
+        let keys = [INITIALIZED_AT_KEY, VERSION_KEY, TRUSTED_AUDIENCES_KEY, TRUSTED_ISSUER_KEY];
         let values = try_join_all(keys.map(|key| self.account.value(id, key))).await?;
         let present = keys.into_iter().zip(values).filter_map(|(key, value)| Some((key, value?)));
         Ok(present.map(|(key, value)| (key, String::from_utf8_lossy(&value).into_owned())).collect())

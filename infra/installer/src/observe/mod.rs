@@ -28,6 +28,8 @@ pub struct Inventory {
     pub serving: BTreeMap<String, Serving>,
     /// The audience tag of each Access application, by domain.
     pub audiences: BTreeMap<String, String>,
+    /// Who signs the account's Access JWTs, where Access is used.
+    pub issuer: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -81,7 +83,7 @@ impl Installer {
 
 impl Observer<'_> {
     async fn observe(&self) -> Result<Inventory> {
-        let (stores, buckets, queues, dns, routes, (access, audiences)) = try_join!(
+        let (stores, buckets, queues, dns, routes, (access, audiences, issuer)) = try_join!(
             self.stores(),
             self.buckets(),
             self.queues(),
@@ -99,7 +101,7 @@ impl Observer<'_> {
             resources.insert(Kind::Worker.named(&name), Live::new(&name, facts.fields()));
             serving.extend(version.map(|version| (name, version)));
         }
-        Ok(Inventory { resources, serving, audiences })
+        Ok(Inventory { resources, serving, audiences, issuer })
     }
 
     fn names(&self, kind: Kind) -> impl Iterator<Item = &str> {
@@ -171,12 +173,13 @@ impl Observer<'_> {
         Ok(routes.collect())
     }
 
-    async fn access(&self) -> Result<(Found, BTreeMap<String, String>)> {
+    async fn access(&self) -> Result<(Found, BTreeMap<String, String>, Option<String>)> {
         if self.names(Kind::AccessPolicy).chain(self.names(Kind::AccessApplication)).next().is_none() {
             return Ok(Default::default());
         }
-        let (policies, applications) =
-            try_join!(self.account.access_policies(), self.account.access_applications())?;
+        let account = self.account;
+        let (policies, applications, team) =
+            try_join!(account.access_policies(), account.access_applications(), account.team_domain())?;
         let policies = policies.iter().map(|policy| {
             let live = Live::new(&policy.id, policy_fields(&policy.decision, &policy.subjects()));
             (Kind::AccessPolicy.named(&policy.name), live)
@@ -190,6 +193,10 @@ impl Observer<'_> {
             (Kind::AccessApplication.named(&app.domain), Live { is_unmarked, ..live })
         });
         let found = policies.chain(found).collect();
-        Ok((found, applications.into_iter().map(|app| (app.domain, app.aud)).collect()))
+        Ok((
+            found,
+            applications.into_iter().map(|app| (app.domain, app.aud)).collect(),
+            Some(format!("https://{team}")),
+        ))
     }
 }

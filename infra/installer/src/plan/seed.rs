@@ -3,15 +3,34 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use mnemose_domain::system::{INITIALIZED_AT_KEY, TRUSTED_AUDIENCES_KEY, VERSION_KEY};
+use mnemose_domain::system::{INITIALIZED_AT_KEY, TRUSTED_AUDIENCES_KEY, TRUSTED_ISSUER_KEY, VERSION_KEY};
 use mnemose_store::seed::{Seeded, TokenStanding};
 use semver::Version;
 
 use super::{Action, Change, Planner};
 use crate::InstallOptions;
+use crate::blueprint::Blueprint;
+use crate::observe::Inventory;
 use crate::resource::{Fields, Kind, fields};
 
 const UNKNOWN: &str = "(known once installed)";
+
+/// The Access application whose JWTs the gateway is to accept.
+#[derive(Clone, Copy)]
+pub(crate) struct Trust<'a> {
+    issuer: &'a str,
+    audience: &'a str,
+}
+
+impl<'a> Trust<'a> {
+    pub fn of(blueprint: &Blueprint, inventory: &'a Inventory) -> Option<Self> {
+        let audience = inventory.audiences.get(&blueprint.site.console_host).map_or(UNKNOWN, String::as_str);
+        blueprint
+            .choices
+            .uses_access()
+            .then_some(Self { issuer: inventory.issuer.as_deref().unwrap_or(UNKNOWN), audience })
+    }
+}
 
 impl Planner<'_> {
     pub(super) fn seed_changes(&self) -> Vec<Change> {
@@ -30,10 +49,8 @@ impl Planner<'_> {
             Some(seeded) => seeded.initialized_at,
             None => live.get(INITIALIZED_AT_KEY).and_then(|text| text.parse().ok()),
         };
-        let audience =
-            self.inventory.audiences.get(&self.blueprint.site.console_host).map_or(UNKNOWN, String::as_str);
-        let audience = Some(audience).filter(|_| self.blueprint.choices.uses_access());
-        for (key, value) in settings_to_write(live, initialized_at, &self.release.version, audience) {
+        let trust = Trust::of(self.blueprint, self.inventory);
+        for (key, value) in settings_to_write(live, initialized_at, &self.release.version, trust) {
             let (action, from) = match live.get(key) {
                 Some(old) => (Action::Update, fields([("value", old)])),
                 None => (Action::Create, Fields::new()),
@@ -60,14 +77,18 @@ pub(crate) fn settings_to_write(
     live: &BTreeMap<&'static str, String>,
     initialized_at: Option<Timestamp>,
     version: &Version,
-    audience: Option<&str>,
+    trust: Option<Trust>,
 ) -> Vec<(&'static str, String)> {
     let wanted = [
         (INITIALIZED_AT_KEY, initialized_at.map_or_else(|| UNKNOWN.to_owned(), |time| time.to_string())),
         (VERSION_KEY, version.to_string()),
-        (TRUSTED_AUDIENCES_KEY, audiences(live.get(TRUSTED_AUDIENCES_KEY), audience)),
+        (
+            TRUSTED_AUDIENCES_KEY,
+            audiences(live.get(TRUSTED_AUDIENCES_KEY), trust.map(|trust| trust.audience)),
+        ),
     ];
-    wanted.into_iter().filter(|(key, value)| live.get(key) != Some(value)).collect()
+    let issuer = trust.map(|trust| (TRUSTED_ISSUER_KEY, trust.issuer.to_owned()));
+    wanted.into_iter().chain(issuer).filter(|(key, value)| live.get(key) != Some(value)).collect()
 }
 
 /// Users may trust further audiences, so ours is only ever added.

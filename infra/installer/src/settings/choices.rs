@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use mnemose_cloudflare::d1::LOCATION_HINTS;
+use mnemose_domain::text::Email;
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
@@ -16,8 +17,10 @@ pub struct Choices {
     pub zone_id: Option<String>,
     pub api_host: Option<String>,
     pub console_host: Option<String>,
-    /// The email addresses that Access admits.
+    /// The email addresses that Access admits, and that are seeded as admins.
     pub admins: BTreeSet<String>,
+    /// Further addresses that Access admits, or `@domain` for all of a domain's.
+    pub admitted: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +42,7 @@ pub struct Requested {
     pub api_host: Option<String>,
     pub console_host: Option<String>,
     pub admins: Vec<String>,
+    pub admitted: Option<Vec<String>>,
 }
 
 impl Profile {
@@ -69,9 +73,15 @@ impl Requested {
             let remedy = format!("use one of {}", LOCATION_HINTS.join(", "));
             problems.push(Problem::new(format!("there is no location {location:?}"), remedy));
         }
-        for admin in self.admins.iter().filter(|admin| !is_email(admin.trim())) {
+        for admin in self.admins.iter().filter(|admin| Email::parse(admin).is_err()) {
             let remedy = "give each admin as `--admin name@example.com`";
             problems.push(Problem::new(format!("{admin:?} is not an email address"), remedy));
+        }
+        let is_subject =
+            |text: &str| Email::parse(text).or_else(|_| Email::parse(&format!("anyone{text}"))).is_ok();
+        for text in self.admitted.iter().flatten().filter(|text| !is_subject(text.trim())) {
+            let remedy = "write `--admit name@example.com` or `--admit @example.com`";
+            problems.push(Problem::new(format!("{text:?} is neither an email address nor a domain"), remedy));
         }
         problems
     }
@@ -92,6 +102,10 @@ impl Choices {
             zone_id: requested.zone_id.clone().filter(|_| !requested.no_zone).or(kept.zone_id),
             api_host: requested.api_host.as_ref().map(lower).or(kept.api_host),
             console_host: requested.console_host.as_ref().map(lower).or(kept.console_host),
+            admitted: requested
+                .admitted
+                .as_ref()
+                .map_or(kept.admitted, |all| all.iter().map(lower).collect()),
             admins: if admins.is_empty() { kept.admins } else { admins },
         }
     }
@@ -120,6 +134,12 @@ impl Choices {
             )),
             _ => {}
         }
+        if !self.admitted.is_empty() && !self.uses_access() {
+            problems.push(Problem::new(
+                "--admit needs Access",
+                "set CLOUDFLARE_ZONE_ID, and name an admin with --admin",
+            ));
+        }
         if self.profile == Profile::Prod && self.admins.len() < 2 {
             let remedy = "name each with `--admin EMAIL`";
             problems.push(Problem::new(
@@ -129,13 +149,6 @@ impl Choices {
         }
         problems
     }
-}
-
-fn is_email(text: &str) -> bool {
-    let is_part =
-        |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_graphic() && !"@,;<>\"".contains(c));
-    text.split_once('@')
-        .is_some_and(|(name, domain)| is_part(name) && is_part(domain) && domain.contains('.'))
 }
 
 #[cfg(test)]

@@ -150,7 +150,7 @@ impl Checks<'_> {
     async fn round_trip(&self) -> Finding {
         let mutation = r#"mutation($input: JSON, $key: String) {
             requestCommand(input: { operation: "system.ping", input: $input, idempotencyKey: $key, reason: "Verify the install" }) {
-                id state finishedAt evidence { document } events { deliveredAt }
+                id state finishedAt evidence { document } events { nodes { deliveredAt } }
             }
         }"#;
         let key = format!("{}-{}", self.nonce, self.pings.get());
@@ -170,7 +170,12 @@ impl Checks<'_> {
             self.pings.set(self.pings.get() + 1);
         }
         ran?;
-        if !command["events"].as_array().into_iter().flatten().any(|event| event["deliveredAt"].is_string()) {
+        if !command["events"]["nodes"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .any(|event| event["deliveredAt"].is_string())
+        {
             return Err(Fault("the ping ran, but its event has not come back through `events`".into()));
         }
         Ok("system.ping crossed `commands`, and its event crossed `events`".into())

@@ -13,6 +13,7 @@ use crate::observe::Inventory;
 use crate::preflight::Footing;
 use crate::release::{GATEWAY, RUNNER};
 use crate::report::{Entry, Recorder, Status};
+use crate::settings::Choices;
 use crate::state::Secrets;
 use crate::{Error, Installer, Result};
 
@@ -57,7 +58,9 @@ impl Installer {
     /// A database that cannot be read is for the checks to report, beside whatever else is wrong.
     async fn initialized_at(&self, inventory: &Inventory, secrets: &Secrets) -> Result<Timestamp, String> {
         let id = inventory.id_of(&self.environment.database()).map_err(|problem| problem.cause)?;
-        let seeded = seed::observe(&RestDatabase { account: &self.account, id }, &secrets.seed()).await;
+        let seeded =
+            seed::observe(&RestDatabase { account: &self.account, id }, &secrets.seed(&Choices::default()))
+                .await;
         seeded
             .map_err(|error| error.to_string())?
             .initialized_at

@@ -13,7 +13,7 @@ use mnemose_domain::{
     command::{Command, Request},
     id::{Id, Uuid},
     operation::Operation,
-    principal::{Principal, Role},
+    principal::{Credential, Principal, Role, Scope},
     receipt::Receipt,
     system,
 };
@@ -22,7 +22,14 @@ use serde_json::json;
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
 const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
-const ROOT: Principal = Principal { tenant: system::TENANT, id: system::ROOT, role: Role::Admin };
+const ROOT: Principal = Principal {
+    tenant: system::TENANT,
+    id: system::ROOT,
+    role: Role::Admin,
+    scope: Scope::Full,
+    credential: Credential::Token(Id::new(Uuid::nil())),
+    tenant_is_suspended: false,
+};
 
 fn id<Kind>(number: u128) -> Id<Kind> {
     Id::new(Uuid::from_u128(number))

@@ -7,29 +7,44 @@ mod restore;
 mod schema;
 mod seed;
 mod sweep;
+mod tenants;
 
 use futures::executor::block_on;
 use jiff::SignedDuration;
 use mnemose_domain::{
     command::Request,
-    id::CommandId,
+    id::{CommandId, Id, Uuid},
     operation::Operation,
-    principal::{Principal, Role},
+    principal::{Credential, Principal, Role, Scope},
     system,
     token::{Token, TokenHash},
 };
 use mnemose_store::{Runtime, commands::Record, fakes::World, seed::Seed};
 use serde_json::{Value, json};
 
-const ROOT: Principal = Principal { tenant: system::TENANT, id: system::ROOT, role: Role::Admin };
-const PROBE: Principal = Principal { tenant: system::TENANT, id: system::PROBE, role: Role::Probe };
+const ROOT: Principal = Principal {
+    tenant: system::TENANT,
+    id: system::ROOT,
+    role: Role::Admin,
+    scope: Scope::Full,
+    credential: Credential::Token(Id::new(Uuid::nil())),
+    tenant_is_suspended: false,
+};
+const PROBE: Principal = Principal {
+    id: system::PROBE,
+    role: Role::Probe,
+    tenant: system::TENANT,
+    scope: Scope::Full,
+    credential: Credential::Token(Id::new(Uuid::nil())),
+    tenant_is_suspended: false,
+};
 
 fn token(byte: u8) -> TokenHash {
     Token::from_entropy([byte; 32]).hash()
 }
 
 fn first_seed() -> Seed {
-    Seed { root_token: token(1), probe_token: token(2) }
+    Seed { root_token: token(1), probe_token: token(2), admins: Vec::new() }
 }
 
 fn seeded() -> World {

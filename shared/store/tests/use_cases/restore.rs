@@ -1,6 +1,10 @@
 use futures::executor::block_on;
-use mnemose_domain::lifecycle::State;
-use mnemose_store::{Runtime, fakes::World, freeze, identity, restore, seed};
+use mnemose_domain::{
+    lifecycle::State,
+    principal::{AccessIdentity, Role},
+    text::Email,
+};
+use mnemose_store::{Runtime, fakes::World, identity, members, restore, seed, tenants};
 
 use crate::{ROOT, column, first_seed, record, request_ping, seeded, tick, token};
 
@@ -40,10 +44,27 @@ fn the_tenant_is_frozen_until_an_admin_says_otherwise_and_both_leave_a_receipt()
     let world = seeded();
     restore(&world);
     assert_eq!(column(&world, "SELECT frozen FROM tenants"), [1]);
-    block_on(freeze::set(&world.services(), &ROOT, false, None)).unwrap();
+    block_on(tenants::set_frozen(&world.services(), &ROOT, false, None)).unwrap();
     assert_eq!(column(&world, "SELECT frozen FROM tenants"), [0]);
     assert_eq!(
         column(&world, "SELECT body ->> '$.step.kind' FROM receipts ORDER BY number"),
         ["restore", "unfreeze"]
     );
+}
+
+#[test]
+fn nobody_gets_in_through_access_until_an_admin_confirms_them() {
+    let world = seeded();
+    let (services, person) =
+        (world.services(), AccessIdentity::Email(Email::parse("ops@example.com").unwrap()));
+    let add = || block_on(members::add(&services, &ROOT, &person, None, Role::Admin)).unwrap().id;
+    let signed_in =
+        || block_on(identity::by_access(&*services.db, &person, None)).unwrap().map(|member| member.id);
+    let id = add();
+    column(&world, "UPDATE feature_flags SET enabled = 1");
+    restore(&world);
+
+    assert_eq!(signed_in(), None);
+    assert_eq!(column(&world, "SELECT enabled FROM feature_flags"), [0]);
+    assert_eq!((add(), signed_in()), (id, Some(id)));
 }

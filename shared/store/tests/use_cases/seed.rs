@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 use futures::executor::block_on;
 use jiff::{SignedDuration, Timestamp};
-use mnemose_domain::{principal::Principal, system};
+use mnemose_domain::{id::PrincipalId, principal::Role, system, text::Email};
 use mnemose_store::{
     Database, DatabaseError, Rows, Runtime, Statement, Value,
     fakes::{Fault, World},
@@ -9,7 +9,10 @@ use mnemose_store::{
     seed::{self, Seed, Seeded, TokenStanding},
 };
 
-use crate::{PROBE, ROOT, column, first_seed, seeded, token};
+use crate::{column, first_seed, seeded, token};
+
+const ROOT: (PrincipalId, Role) = (system::ROOT, Role::Admin);
+const PROBE: (PrincipalId, Role) = (system::PROBE, Role::Probe);
 
 fn apply(world: &World, seed: &Seed) -> Timestamp {
     world.wait(SignedDuration::from_hours(1));
@@ -20,12 +23,14 @@ fn observe(world: &World, seed: &Seed) -> Seeded {
     block_on(seed::observe(&*world.db, seed)).unwrap()
 }
 
-fn holder(world: &World, byte: u8) -> Option<Principal> {
-    block_on(identity::authenticate(&*world.db, &token(byte), world.runtime.now())).unwrap()
+fn holder(world: &World, byte: u8) -> Option<(PrincipalId, Role)> {
+    let holder = block_on(identity::authenticate(&*world.db, &token(byte), world.runtime.now())).unwrap();
+    holder.map(|principal| (principal.id, principal.role))
 }
 
 fn contents(world: &World) -> Vec<Vec<serde_json::Value>> {
-    let tables = ["tenants", "installation", "principals", "tokens", "feature_flags"];
+    let tables =
+        ["tenants", "installation", "principals", "tokens", "feature_flags", "listings", "artifacts"];
     tables.map(|table| column(world, &format!("SELECT * FROM {table}"))).into()
 }
 
@@ -72,22 +77,38 @@ fn seeding_again_keeps_the_first_time_and_whatever_users_changed() {
 }
 
 #[test]
-fn a_new_token_replaces_only_the_installers_earlier_one_which_never_comes_back() {
+fn a_new_root_token_revokes_all_of_roots_earlier_ones_for_good() {
     let world = seeded();
     let (tenant, root, own) = (system::TENANT, system::ROOT, token(4));
     column(
         &world,
         &format!(
-            "INSERT INTO tokens (tenant_id, principal_id, issued_by, hash, created_at)
-             VALUES ('{tenant}', '{root}', '{root}', '{}', 0)",
+            "INSERT INTO tokens (tenant_id, principal_id, id, name, scope, hash, created_at)
+             VALUES ('{tenant}', '{root}', '{root}', 'own', 'full', '{}', 0)",
             own.as_str()
         ),
     );
     apply(&world, &Seed { root_token: token(3), ..first_seed() });
     apply(&world, &first_seed());
 
-    assert_eq!([1, 2, 3, 4].map(|byte| holder(&world, byte)), [None, Some(PROBE), Some(ROOT), Some(ROOT)]);
+    assert_eq!([1, 2, 3, 4].map(|byte| holder(&world, byte)), [None, Some(PROBE), Some(ROOT), None]);
     assert_eq!(observe(&world, &first_seed()).root_token, TokenStanding::Revoked);
+}
+
+#[test]
+fn a_named_admin_is_added_once_and_not_brought_back() {
+    let world = seeded();
+    let seed = Seed { admins: vec![Email::parse("ops@example.com").unwrap()], ..first_seed() };
+    assert_eq!(observe(&world, &seed).missing, ["the admin ops@example.com"]);
+    apply(&world, &seed);
+    let standing =
+        || column(&world, "SELECT role || ' ' || status FROM principals WHERE email = 'ops@example.com'");
+    assert_eq!(standing(), ["admin active"]);
+
+    column(&world, "UPDATE principals SET status = 'removed' WHERE email IS NOT NULL");
+    assert!(observe(&world, &seed).missing.is_empty());
+    apply(&world, &seed);
+    assert_eq!(standing(), ["admin removed"]);
 }
 
 #[test]

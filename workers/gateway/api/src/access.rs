@@ -1,77 +1,110 @@
-//! Which fields each kind of caller may select.
+//! The permission that each field needs.
 //!
-//! The lists name what is allowed, and a document is checked against them before any of it runs.
-//! So a new field is closed to all but admins until someone opens it here.
+//! A document is checked against this table before any of it runs. A root field that is not in the
+//! table cannot be used by anyone, so a new one cannot be left open by mistake.
 
-use std::{collections::HashSet, ptr};
+use std::collections::HashSet;
 
-use async_graphql::parser::types::{ExecutableDocument, OperationDefinition, Selection};
-use mnemose_domain::principal::{Principal, Role};
+use async_graphql::{
+    Result,
+    parser::types::{ExecutableDocument, OperationDefinition, Selection},
+};
+use mnemose_domain::principal::{Caller, Permission, Scope};
 
-enum Grant {
-    Everything,
-    Only(&'static [(&'static str, Grant)]),
+use crate::error::{Code, bad_input};
+
+fn of_root_field(name: &str) -> Option<Permission> {
+    use Permission::*;
+    Some(match name {
+        "__typename" | "__schema" | "__type" | "systemTenant" => Public,
+        "viewer" | "myTenants" | "registerSelf" | "signOut" => Identify,
+        "platform" | "revokeToken" => Attend,
+        "probeDatabase" | "probeStorage" | "wrapInstallKey" => Probe,
+        "command" => ReadCommands,
+        "requestCommand" => RequestCommands,
+        "featureFlags" | "artifacts" | "availableCloudProviders" | "cloudProjects" => ReadSettings,
+        "members" | "tokens" | "signIn" => ActAsPerson,
+        "createToken" => IssueTokens,
+        "addMember" | "setMemberRole" | "removeMember" | "setFeatureFlag" | "removeFeatureFlag"
+        | "setFrozen" => Administer,
+        "installArtifact" | "enableArtifact" | "disableArtifact" | "uninstallArtifact" => Administer,
+        "delegateCloudProject" | "revokeCloudProject" => Administer,
+        "tenants" | "createTenant" | "updateTenant" | "appointTenantAdmin" | "issueTenantAdminToken" => {
+            AdministerSystem
+        }
+        "publishArtifact" | "corsOrigins" | "setCorsOrigins" => AdministerSystem,
+        _ => return None,
+    })
 }
-use Grant::{Everything, Only};
 
-const TENANT_NAME: Grant = Only(&[("id", Everything), ("name", Everything)]);
+/// What lies below any other root field belongs to the caller's own tenant, or is the system
+/// admin's to see.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Level {
+    Root,
+    SystemTenant,
+}
 
-static ANONYMOUS: Grant =
-    Only(&[("__schema", Everything), ("__type", Everything), ("systemTenant", TENANT_NAME)]);
-
-static PROBE: Grant = Only(&[
-    ("__schema", Everything),
-    ("__type", Everything),
-    ("systemTenant", TENANT_NAME),
-    ("platform", Everything),
-    ("probeDatabase", Only(&[("nonce", Everything), ("tenant", TENANT_NAME)])),
-    ("probeStorage", Everything),
-    ("wrapInstallKey", Everything),
-    // `Principal` decides which operations and which commands.
-    ("requestCommand", Everything),
-    ("command", Everything),
-]);
-
-/// A field that `operation` selects and `caller` may not, if there is one.
-pub(crate) fn denied_field<'a>(
-    caller: Option<&Principal>,
-    document: &'a ExecutableDocument,
-    operation: &'a OperationDefinition,
-) -> Option<&'a str> {
-    let grant = match caller.map(|principal| principal.role) {
-        None => &ANONYMOUS,
-        Some(Role::Probe) => &PROBE,
-        Some(Role::Admin) => &Everything,
-    };
-    let mut pending = vec![(&operation.selection_set.node, grant)];
+pub(crate) fn check(
+    caller: &Caller,
+    document: &ExecutableDocument,
+    operation: &OperationDefinition,
+) -> Result<()> {
+    let mut pending = vec![(&operation.selection_set.node, Level::Root)];
     // The document is not yet validated, so its fragments may spread each other without end.
     let mut spread = HashSet::new();
 
-    while let Some((selections, grant)) = pending.pop() {
-        let Only(allowed) = grant else { continue };
+    while let Some((selections, level)) = pending.pop() {
         for selection in &selections.items {
             match &selection.node {
                 Selection::Field(field) => {
                     let name = field.node.name.node.as_str();
-                    match allowed.iter().find(|(allowed, _)| *allowed == name) {
-                        Some((_, within)) => pending.push((&field.node.selection_set.node, within)),
-                        None if name == "__typename" => {}
-                        None => return Some(name),
+                    let needed = match (level, name) {
+                        (Level::Root, _) => of_root_field(name)
+                            .ok_or_else(|| bad_input(format!("there is no field `{name}`")))?,
+                        (Level::SystemTenant, "__typename" | "id" | "name") => Permission::Public,
+                        (Level::SystemTenant, _) => Permission::ReadSystem,
+                    };
+                    require(caller, needed, name)?;
+                    if (level, name) == (Level::Root, "systemTenant") {
+                        pending.push((&field.node.selection_set.node, Level::SystemTenant));
                     }
                 }
                 Selection::InlineFragment(fragment) => {
-                    pending.push((&fragment.node.selection_set.node, grant))
+                    pending.push((&fragment.node.selection_set.node, level))
                 }
                 Selection::FragmentSpread(reference) => {
                     let name = &reference.node.fragment_name.node;
                     if let Some(fragment) = document.fragments.get(name)
-                        && spread.insert((name, ptr::from_ref(grant)))
+                        && spread.insert((name, level))
                     {
-                        pending.push((&fragment.node.selection_set.node, grant));
+                        pending.push((&fragment.node.selection_set.node, level));
                     }
                 }
             }
         }
     }
-    None
+    Ok(())
+}
+
+fn require(caller: &Caller, permission: Permission, field: &str) -> Result<()> {
+    Err(match caller {
+        _ if caller.may(permission) => return Ok(()),
+        Caller::Anonymous => {
+            Code::Unauthenticated.error(format!("`{field}` needs the header `Authorization: Bearer TOKEN`"))
+        }
+        Caller::Visitor(email) => {
+            Code::Forbidden.error(format!("{email} is not a member of any tenant; ask an admin to add you"))
+        }
+        Caller::Member(principal) if principal.tenant_is_suspended => {
+            Code::TenantSuspended.error("the tenant is suspended")
+        }
+        Caller::Member(principal)
+            if principal.scope == Scope::Request && principal.with_full_scope().may(permission) =>
+        {
+            Code::FullTokenNeeded
+                .error(format!("a saved login can only read and request, and `{field}` needs your own token"))
+        }
+        Caller::Member(_) => Code::Forbidden.error(format!("your role may not use `{field}`")),
+    })
 }

@@ -3,28 +3,49 @@
 use std::fmt::Display;
 
 use async_graphql::{Context, Result};
-use mnemose_domain::{id::Uuid, principal::Principal};
+use mnemose_domain::{
+    id::Uuid,
+    principal::{Caller, Principal},
+    text::Email,
+};
 use mnemose_store::{Level, Services};
 use send_wrapper::SendWrapper;
 use serde_json::json;
 
-use crate::error::Code;
+use crate::{Request, auth::cookie::SessionCookie, error::Code};
 
 #[derive(Clone)]
 pub(crate) struct Call {
     pub id: Uuid,
     pub services: Services,
-    /// `None` for a request with no token.
-    pub caller: Option<Principal>,
+    pub caller: Caller,
+    pub cookie: SessionCookie,
 }
 
 impl Call {
-    pub fn new(services: &Services) -> Self {
-        Self { id: services.runtime.random_uuid(), services: services.clone(), caller: None }
+    pub fn new(services: &Services, request: &Request) -> Self {
+        let cookie = SessionCookie::of(request);
+        Self {
+            id: services.runtime.random_uuid(),
+            services: services.clone(),
+            caller: Caller::Anonymous,
+            cookie,
+        }
     }
 
     pub fn principal(&self) -> Result<&Principal> {
-        self.caller.as_ref().ok_or_else(|| Code::Unauthenticated.error("this needs a token"))
+        self.caller.principal().ok_or_else(|| Code::Forbidden.error("this is for members of a tenant"))
+    }
+
+    pub fn verified_email(&self) -> Result<&Email> {
+        self.caller
+            .verified_email()
+            .ok_or_else(|| Code::Forbidden.error("this is for a person who comes through Cloudflare Access"))
+    }
+
+    /// The `Set-Cookie` value that a resolver has left for the response.
+    pub fn take_cookie(&self) -> Option<String> {
+        self.cookie.take()
     }
 
     pub fn log_error(&self, event: &str, error: impl Display) {

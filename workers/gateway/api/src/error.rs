@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use async_graphql::{Error, ErrorExtensionValues, ServerError};
+use mnemose_store::Refusal;
 
 use crate::call::Call;
 
@@ -13,6 +14,11 @@ pub(crate) enum Code {
     Forbidden,
     NotFound,
     BadInput,
+    Conflict,
+    FullTokenNeeded,
+    TenantSuspended,
+    LimitExceeded,
+    RateLimited,
     ClientTooOld,
     Internal,
 }
@@ -29,6 +35,11 @@ impl Code {
             Self::Forbidden => "FORBIDDEN",
             Self::NotFound => "NOT_FOUND",
             Self::BadInput => "BAD_INPUT",
+            Self::Conflict => "CONFLICT",
+            Self::FullTokenNeeded => "FULL_TOKEN_NEEDED",
+            Self::TenantSuspended => "TENANT_SUSPENDED",
+            Self::LimitExceeded => "LIMIT_EXCEEDED",
+            Self::RateLimited => "RATE_LIMITED",
             Self::ClientTooOld => "CLIENT_TOO_OLD",
             Self::Internal => "INTERNAL",
         };
@@ -40,6 +51,27 @@ impl Code {
 
 pub(crate) fn bad_input(cause: impl Display) -> Error {
     Code::BadInput.error(cause)
+}
+
+pub(crate) fn refused(refusal: Refusal) -> Error {
+    match refusal {
+        Refusal::Invalid(cause) => Code::BadInput.error(cause),
+        Refusal::NotFound(cause) => Code::NotFound.error(cause),
+        Refusal::Forbidden(cause) => Code::Forbidden.error(cause),
+        Refusal::Conflict(cause) => Code::Conflict.error(cause),
+        Refusal::Store(error) => error.into(),
+    }
+}
+
+/// The HTTP status of a request that is refused as a whole with this error.
+pub(crate) fn status_of(error: &Error) -> u16 {
+    let is = |code: Code| error.extensions == Some(code.extensions());
+    match error.source {
+        Some(_) => 500,
+        None if is(Code::Unauthenticated) => 401,
+        None if [Code::Forbidden, Code::FullTokenNeeded, Code::TenantSuspended].into_iter().any(is) => 403,
+        None => 400,
+    }
 }
 
 /// Readies an error for the client. Whatever was passed up with `?` has a source and is internal,

@@ -1,28 +1,62 @@
 //! The GraphQL schema. Its doc comments are the descriptions that clients see.
 
+mod cloud_projects;
 mod commands;
+mod connection;
 mod date_time;
-mod freeze;
+mod identity;
+mod marketplace;
+mod members;
 mod platform;
+mod settings;
+mod tenants;
+mod tokens;
 
 use std::sync::LazyLock;
 
-use async_graphql::{EmptySubscription, MergedObject, SDLExportOptions, Schema};
+use async_graphql::{EmptySubscription, ID, MergedObject, Result, SDLExportOptions, Schema};
+use mnemose_domain::id::Id;
+
+use crate::error::bad_input;
 
 pub(crate) static SCHEMA: LazyLock<Schema<Query, Mutation, EmptySubscription>> =
     LazyLock::new(|| Schema::new(Query::default(), Mutation::default(), EmptySubscription));
 
-/// Everything but `systemTenant` and introspection needs the header `Authorization: Bearer TOKEN`.
+/// Everything but `systemTenant` and introspection needs a credential, and acts in its tenant.
 #[derive(Default, MergedObject)]
-pub(crate) struct Query(platform::PlatformQuery, commands::CommandQuery);
+pub(crate) struct Query(
+    platform::PlatformQuery,
+    identity::IdentityQuery,
+    commands::CommandQuery,
+    members::MemberQuery,
+    tokens::TokenQuery,
+    tenants::TenantQuery,
+    marketplace::MarketplaceQuery,
+    cloud_projects::CloudProjectQuery,
+    settings::SettingsQuery,
+);
 
-/// Every mutation needs a token, and must be sent with POST.
+/// Every mutation needs a credential, and must be sent with POST.
 #[derive(Default, MergedObject)]
-pub(crate) struct Mutation(platform::PlatformMutation, commands::CommandMutation, freeze::FreezeMutation);
+pub(crate) struct Mutation(
+    platform::PlatformMutation,
+    identity::IdentityMutation,
+    commands::CommandMutation,
+    members::MemberMutation,
+    tokens::TokenMutation,
+    tenants::TenantMutation,
+    marketplace::MarketplaceMutation,
+    cloud_projects::CloudProjectMutation,
+    settings::SettingsMutation,
+);
 
 /// The schema as `schema.graphql` holds it.
 pub fn sdl() -> String {
     SCHEMA.sdl_with_options(
         SDLExportOptions::new().prefer_single_line_descriptions().use_space_ident().indent_width(2),
     )
+}
+
+fn parse_id<Kind>(id: &ID, of: &str) -> Result<Id<Kind>> {
+    id.parse().map_err(|_| bad_input(format!("a {of}'s id is a UUID")))
 }

@@ -1,6 +1,6 @@
 //! Requesting commands, and following them.
 
-use async_graphql::{Context, Enum, ID, InputObject, Object, Result, SimpleObject};
+use async_graphql::{ComplexObject, Context, Enum, ID, InputObject, Object, Result, SimpleObject};
 use mnemose_domain::{command::Request, digest::Digest, id::TenantId, operation::Operation};
 use mnemose_store::{
     commands::{self, Record, RequestError},
@@ -8,10 +8,14 @@ use mnemose_store::{
 };
 use serde_json::{Value, json};
 
-use super::date_time::DateTime;
+use super::{
+    connection::{connection, paging},
+    date_time::DateTime,
+    parse_id,
+};
 use crate::{
     call::resolve,
-    error::{Code, bad_input},
+    error::{Code, bad_input, refused},
 };
 
 #[derive(Default)]
@@ -25,7 +29,7 @@ impl CommandQuery {
         context: &Context<'_>,
         #[graphql(desc = "The id that `requestCommand` gave.")] id: ID,
     ) -> Result<Command> {
-        let id = id.parse().map_err(|_| bad_input("a command's id is a UUID"))?;
+        let id = parse_id(&id, "command")?;
         resolve(context, async |call| {
             let record = commands::find(&*call.services.db, call.principal()?, id).await?;
             record.map(Command::from).ok_or_else(|| Code::NotFound.error(format!("there is no command {id}")))
@@ -78,6 +82,7 @@ struct RequestCommandInput {
 
 /// One request to run one operation, and what has come of it.
 #[derive(SimpleObject)]
+#[graphql(complex)]
 struct Command {
     /// The command's UUID.
     id: ID,
@@ -97,8 +102,20 @@ struct Command {
     failure: Option<String>,
     /// What the latest attempt observed; null until it has reported.
     evidence: Option<Evidence>,
+    #[graphql(skip)]
+    events: Vec<mnemose_store::Event>,
+}
+
+#[ComplexObject]
+impl Command {
     /// The events that the command has caused, oldest first.
-    events: Vec<Event>,
+    async fn events(
+        &self,
+        #[graphql(default = 50, desc = "How many to give, up to 100.")] first: i32,
+        #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
+    ) -> Result<EventConnection> {
+        Ok(paging(first, after)?.of("events", self.events.clone()).map_err(refused)?.into())
+    }
 }
 
 impl From<Record> for Command {
@@ -113,7 +130,7 @@ impl From<Record> for Command {
             finished_at: command.progress.finished_at.map(DateTime),
             failure: command.progress.failure,
             evidence: evidence.map(|digest| Evidence { tenant: command.tenant, digest }),
-            events: events.into_iter().map(Event::from).collect(),
+            events,
         }
     }
 }
@@ -186,6 +203,8 @@ struct Event {
     /// When the gateway first took it off the queue; null until then.
     delivered_at: Option<DateTime>,
 }
+
+connection!(EventConnection of Event);
 
 impl From<mnemose_store::Event> for Event {
     fn from(event: mnemose_store::Event) -> Self {

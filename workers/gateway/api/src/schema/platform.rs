@@ -1,12 +1,13 @@
 //! The installation, and the probes with which the installer verifies it.
 
-use async_graphql::{Context, Enum, ID, Object, Result, SimpleObject};
+use async_graphql::{Context, Enum, Object, Result, SimpleObject};
 use mnemose_domain::{
     key::{self, Key},
     system, text,
 };
 use mnemose_store::platform;
 
+use super::tenants::Tenant;
 use crate::{
     call::resolve,
     error::{Code, bad_input},
@@ -125,23 +126,6 @@ enum Health {
     Pass,
     /// The database does not answer, or is not seeded.
     Fail,
-}
-
-/// An organisation, with its own principals and commands.
-#[derive(SimpleObject)]
-struct Tenant {
-    /// The tenant's UUID.
-    id: ID,
-    /// The name that people know it by.
-    name: String,
-    /// Whether all changes in it are stopped.
-    frozen: bool,
-}
-
-impl From<platform::Tenant> for Tenant {
-    fn from(tenant: platform::Tenant) -> Self {
-        Self { id: tenant.id.into(), name: tenant.name, frozen: tenant.frozen }
-    }
 }
 
 /// What the database gave back.

@@ -15,7 +15,7 @@ fn request_ping(world: &World, caller: Caller) -> Value {
 
 fn show(world: &World, caller: Caller, id: &Value) -> Value {
     let query = "query($id: ID!) { command(id: $id) {
-        operation state input reason requestedAt finishedAt failure evidence { document } events { kind deliveredAt }
+        operation state input reason requestedAt finishedAt failure evidence { document } events { nodes { kind deliveredAt } }
     } }";
     ask_with(world, caller, query, json!({ "id": id }))
 }
@@ -51,7 +51,7 @@ fn a_ping_is_followed_to_its_evidence_and_its_text_comes_back_unchanged() {
                 "runnerBuild": "test-build",
                 "observedAt": now,
             } },
-            "events": [{ "kind": "command.finished", "deliveredAt": now }],
+            "events": { "nodes": [{ "kind": "command.finished", "deliveredAt": now }] },
         })
     );
 }

@@ -3,7 +3,15 @@
 mod access;
 mod commands;
 mod http;
+mod every_field;
+mod lists_and_text;
+mod members;
 mod platform;
+mod scene;
+mod sessions;
+mod signing_keys;
+mod tenants;
+mod tokens;
 mod schema;
 
 use futures::executor::block_on;
@@ -28,19 +36,16 @@ fn token(byte: u8) -> Token {
 
 fn seeded() -> World {
     let world = World::migrated();
-    let seed = Seed { root_token: token(1).hash(), probe_token: token(2).hash() };
+    let seed = Seed { root_token: token(1).hash(), probe_token: token(2).hash(), admins: Vec::new() };
     block_on(seed::apply(&world.db.state, &seed, world.runtime.now())).unwrap();
     world
 }
 
 fn post(caller: Caller, body: &Value) -> Request {
-    Request {
-        method: "POST".into(),
-        authorization: caller.map(|byte| format!("Bearer {}", token(byte).expose())),
-        content_type: Some("application/json".into()),
-        body: body.to_string().into(),
-        ..Request::default()
-    }
+    let request = Request { method: "POST".into(), body: body.to_string().into(), ..Request::default() };
+    let authorization = caller.map(|byte| format!("Bearer {}", token(byte).expose()));
+    let request = authorization.into_iter().fold(request, |request, value| request.with_header("authorization", value));
+    request.with_header("content-type", "application/json")
 }
 
 fn send(world: &World, request: Request) -> Response {

@@ -96,7 +96,7 @@ fn only_an_admin_throws_the_freeze_switch() {
 fn a_client_that_is_too_old_is_told_so() {
     let answer = |version: &str| {
         let request = post(ANONYMOUS, &json!({ "query": "{ __typename }" }));
-        body(&send(&seeded(), Request { client_version: Some(version.into()), ..request }))
+        body(&send(&seeded(), request.with_header("mnemose-client", version)))
     };
     assert_eq!(code(&answer("0.0.9")), "CLIENT_TOO_OLD");
     assert_eq!(code(&answer(env!("CARGO_PKG_VERSION"))), "OK");

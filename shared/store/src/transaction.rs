@@ -1,0 +1,134 @@
+//! Commits a decision together with its conditions and its receipt.
+//!
+//! D1 has no interactive transactions, so a condition that was read first could be false by the
+//! time of the write. Here each condition is a statement of the same batch, which fails, and so
+//! rolls everything back, when the decision must be refused.
+
+use jiff::Timestamp;
+use mnemose_domain::{
+    act::Act,
+    id::{PrincipalId, TenantId},
+    principal::Principal,
+    receipt::Receipt,
+    text::InvalidText,
+};
+use serde::de::DeserializeOwned;
+
+use crate::{DatabaseError, Services, Statement, StoreError, change::insert_receipt, database::sql, row};
+
+/// Why a use case did nothing. Every message but the last is meant for the caller.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Forbidden(String),
+    /// The request is sound, but things do not stand as it needs them to.
+    #[error("{0}")]
+    Conflict(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<InvalidText> for Refusal {
+    fn from(error: InvalidText) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
+const MARK: &str = "refusal#";
+
+/// A statement that fails if `condition`, an SQL expression, holds. SQLite can raise an error of
+/// our choosing only in a trigger, but it quotes a JSON path that it cannot parse.
+pub(crate) fn guard(number: usize, condition: Statement) -> Statement {
+    let sql = format!(
+        "SELECT json_type('0', CASE WHEN {} THEN '{MARK}{number}' ELSE '$' END) AS passed",
+        condition.sql
+    );
+    Statement { sql: sql.into(), ..condition }
+}
+
+/// The number of the guard that failed a batch, if one did.
+pub(crate) fn failed_guard(error: &DatabaseError) -> Option<usize> {
+    let message = error.to_string();
+    let (_, rest) = message.split_once(MARK)?;
+    rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+}
+
+pub(crate) struct Transaction<'a> {
+    services: &'a Services,
+    pub now: Timestamp,
+    actor: Option<PrincipalId>,
+    statements: Vec<Statement>,
+    refusals: Vec<Refusal>,
+}
+
+impl<'a> Transaction<'a> {
+    /// For someone who is not yet a principal.
+    pub fn new(services: &'a Services) -> Self {
+        Self {
+            services,
+            now: services.runtime.now(),
+            actor: None,
+            statements: Vec::new(),
+            refusals: Vec::new(),
+        }
+    }
+
+    /// Holds only if `actor` still has the authority with which the request was let in, so that
+    /// nobody can slip a change in just behind their own removal.
+    pub fn by(services: &'a Services, actor: &Principal) -> Self {
+        let mut transaction = Self { actor: Some(actor.id), ..Self::new(services) };
+        transaction.refuse_if(
+            sql!(
+                "NOT EXISTS (SELECT 1 FROM principals p JOIN tenants t ON t.id = p.tenant_id
+                             WHERE p.tenant_id = ?1 AND p.id = ?2 AND p.role = ?3 AND p.status = 'active' AND t.status = 'ACTIVE')
+                 OR EXISTS (SELECT 1 FROM tokens WHERE tenant_id = ?1 AND id = ?4 AND revoked_at IS NOT NULL)",
+                actor.tenant,
+                actor.id,
+                actor.role,
+                actor.token(),
+            ),
+            Refusal::Forbidden("your role or token changed while this request was under way".into()),
+        );
+        transaction
+    }
+
+    /// The condition sees the writes that were added before it.
+    pub fn refuse_if(&mut self, condition: Statement, refusal: Refusal) {
+        self.statements.push(guard(self.refusals.len(), condition));
+        self.refusals.push(refusal);
+    }
+
+    pub fn write(&mut self, statement: Statement) {
+        self.statements.push(statement);
+    }
+
+    pub fn record(&mut self, tenant: TenantId, act: &Act) -> Result<(), StoreError> {
+        self.statements.push(insert_receipt(&Receipt::of_act(tenant, self.actor, act, self.now))?);
+        Ok(())
+    }
+
+    pub async fn commit(self) -> Result<(), Refusal> {
+        self.run().await.map(drop)
+    }
+
+    /// Commits, and gives the row that `select` then finds.
+    pub async fn commit_reading<T: DeserializeOwned>(mut self, select: Statement) -> Result<T, Refusal> {
+        self.statements.push(select);
+        Ok(row::first(self.run().await?)?
+            .ok_or_else(|| row::unreadable("a row that was just written is gone"))?)
+    }
+
+    async fn run(self) -> Result<crate::Rows, Refusal> {
+        match self.services.db.batch(self.statements).await {
+            Ok(mut results) => Ok(results.pop().unwrap_or_default()),
+            Err(error) => {
+                let refusal = failed_guard(&error).and_then(|number| self.refusals.into_iter().nth(number));
+                Err(refusal.unwrap_or_else(|| StoreError::from(error).into()))
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Delegated cloud projects.
+
+use async_graphql::{Context, ID, Object, Result, SimpleObject};
+use mnemose_store::cloud_projects;
+
+use super::{
+    connection::{connection, paging},
+    date_time::DateTime,
+    parse_id,
+};
+use crate::{call::resolve, error::refused};
+
+#[derive(Default)]
+pub(crate) struct CloudProjectQuery;
+
+#[Object]
+impl CloudProjectQuery {
+    /// The cloud projects that the tenant has delegated, oldest first.
+    async fn cloud_projects(
+        &self,
+        context: &Context<'_>,
+        #[graphql(default = 50, desc = "How many to give, up to 100.")] first: i32,
+        #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
+    ) -> Result<CloudProjectConnection> {
+        let paging = paging(first, after)?;
+        resolve(context, async |call| {
+            Ok(cloud_projects::list(&*call.services.db, call.principal()?.tenant, &paging)
+                .await
+                .map_err(refused)?
+                .into())
+        })
+        .await
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct CloudProjectMutation;
+
+#[Object]
+impl CloudProjectMutation {
+    /// Records that a cloud project is delegated to the tenant. Exactly one artifact for its provider
+    /// must be enabled. Repeating it gives the same delegation.
+    async fn delegate_cloud_project(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The cloud, such as `cloudflare`.")] provider: String,
+        #[graphql(desc = "The id of the project or account at that provider.")] project_id: String,
+    ) -> Result<CloudProject> {
+        resolve(context, async |call| {
+            Ok(cloud_projects::delegate(&call.services, call.principal()?, &provider, &project_id)
+                .await
+                .map_err(refused)?
+                .into())
+        })
+        .await
+    }
+
+    /// Ends a delegation, and gives it as it was.
+    async fn revoke_cloud_project(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The delegation's id.")] id: ID,
+    ) -> Result<CloudProject> {
+        let id = parse_id(&id, "cloud project")?;
+        resolve(context, async |call| {
+            Ok(cloud_projects::revoke(&call.services, call.principal()?, id).await.map_err(refused)?.into())
+        })
+        .await
+    }
+}
+
+/// A project or account at a cloud provider that a tenant has delegated.
+#[derive(SimpleObject)]
+struct CloudProject {
+    /// The delegation's UUID.
+    id: ID,
+    /// The cloud.
+    provider: String,
+    /// The id of the project or account at that provider.
+    project_id: String,
+    /// The key of the artifact through which it is delegated.
+    artifact_key: String,
+    /// When it was delegated.
+    created_at: DateTime,
+}
+
+connection!(CloudProjectConnection of CloudProject);
+
+impl From<cloud_projects::CloudProject> for CloudProject {
+    fn from(project: cloud_projects::CloudProject) -> Self {
+        let cloud_projects::CloudProject { id, provider, project_id, artifact_key, created_at } = project;
+        Self { id: id.into(), provider, project_id, artifact_key, created_at: DateTime(created_at) }
+    }
+}
