@@ -1,5 +1,6 @@
 //! The `mnemose` command line: arguments and output. The work is done by the crates beside it.
 
+mod api;
 mod commands;
 mod files;
 mod login;
@@ -10,6 +11,7 @@ mod signals;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use commands::Family;
 
 /// Install and operate Mnemose, a control plane for people and AI agents.
 #[derive(Parser)]
@@ -43,6 +45,26 @@ enum Command {
     Freeze(commands::freeze::Arguments),
     /// Allow changes in the tenant again
     Unfreeze(commands::freeze::Arguments),
+    /// Save a login that can read and request
+    Login(commands::login::Arguments),
+    /// Revoke and remove the saved login
+    Logout,
+    /// Show whom client commands act as, and where
+    Whoami(api::ClientArguments),
+    /// Make, list and revoke API tokens
+    Token(Family<commands::token::Command>),
+    /// Manage the tenant's members
+    Member(Family<commands::member::Command>),
+    /// Manage tenants, as a system admin
+    Tenant(Family<commands::tenant::Command>),
+    /// Manage the tenant's feature flags
+    Flag(Family<commands::flag::Command>),
+    /// Use the marketplace
+    Artifact(Family<commands::artifact::Command>),
+    /// Manage delegated cloud projects
+    CloudProject(Family<commands::cloud_project::Command>),
+    /// Choose the other sites that may call the API, as a system admin
+    Cors(Family<commands::cors::Command>),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -72,6 +94,16 @@ async fn main() -> ExitCode {
         Command::Run(arguments) => commands::run::run(arguments).await,
         Command::Freeze(arguments) => commands::freeze::run(arguments, true).await,
         Command::Unfreeze(arguments) => commands::freeze::run(arguments, false).await,
+        Command::Login(arguments) => commands::login::login(arguments).await,
+        Command::Logout => commands::login::logout().await,
+        Command::Whoami(arguments) => commands::login::whoami(arguments).await,
+        Command::Token(family) => family.run(commands::token::run).await,
+        Command::Member(family) => family.run(commands::member::run).await,
+        Command::Tenant(family) => family.run(commands::tenant::run).await,
+        Command::Flag(family) => family.run(commands::flag::run).await,
+        Command::Artifact(family) => family.run(commands::artifact::run).await,
+        Command::CloudProject(family) => family.run(commands::cloud_project::run).await,
+        Command::Cors(family) => family.run(commands::cors::run).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "mnemose", &mut script);
@@ -83,4 +115,14 @@ async fn main() -> ExitCode {
         output::error::show(&error);
         ExitCode::FAILURE
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_arguments_clash() {
+        Cli::command().debug_assert();
+    }
 }

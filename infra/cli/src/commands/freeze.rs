@@ -1,9 +1,9 @@
 use std::process::ExitCode;
 
 use miette::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::login::LoginArguments;
+use crate::api::ClientArguments;
 use crate::output::print;
 
 #[derive(clap::Args)]
@@ -12,14 +12,18 @@ pub struct Arguments {
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
     #[command(flatten)]
-    login: LoginArguments,
+    client: ClientArguments,
 }
 
 pub async fn run(arguments: Arguments, frozen: bool) -> Result<ExitCode> {
     let mutation =
         "mutation($frozen: Boolean!, $reason: String) { setFrozen(frozen: $frozen, reason: $reason) }";
     let variables = json!({ "frozen": frozen, "reason": arguments.reason });
-    arguments.login.client()?.graphql::<Value>(mutation, variables).await?;
-    print(if frozen { "Frozen: no change will run. Reads still do." } else { "Unfrozen." });
+    let frozen = arguments.client.connect()?.call(mutation, variables).await?;
+    match (arguments.client.json, frozen == true) {
+        (true, _) => print(json!({ "frozen": frozen })),
+        (false, true) => print("Frozen: no change will run. Reads still do."),
+        (false, false) => print("Unfrozen."),
+    }
     Ok(ExitCode::SUCCESS)
 }

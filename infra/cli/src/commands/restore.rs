@@ -40,6 +40,7 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     })
     .await?;
     print("\nThe install is frozen, every earlier token is void, and unfinished commands are INTERRUPTED.");
+    print("Members whom Access identifies are suspended, until `mnemose member add` confirms each.");
     print("Once you have looked it over, run `mnemose unfreeze` with the new root token.");
     conclude(&installer, &installed, &report, &save_probe_login(&installer, &installed)?).await?;
     Ok(ExitCode::SUCCESS)

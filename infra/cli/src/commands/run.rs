@@ -7,7 +7,7 @@ use mnemose_installer::state::random;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::login::LoginArguments;
+use crate::api::ClientArguments;
 use crate::output::{inert, note, print};
 
 const FIELDS: &str = "id operation state input requestedAt finishedAt failure evidence { digest document }";
@@ -28,11 +28,8 @@ pub struct Arguments {
     /// Wait for the outcome, and fail unless it is verified
     #[arg(long)]
     wait: bool,
-    /// Print the command as one JSON document
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    login: LoginArguments,
+    client: ClientArguments,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,7 +52,7 @@ struct Answer {
 pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let input = arguments.input.as_deref().map(serde_json::from_str::<Value>).transpose();
     let input = input.into_diagnostic().wrap_err("--input is not JSON")?;
-    let client = arguments.login.client()?;
+    let client = arguments.client.connect()?.client;
 
     let mutation = format!(
         "mutation($operation: String!, $input: JSON, $reason: String, $key: String) {{
@@ -71,7 +68,7 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         command = outcome(&client, command).await.wrap_err_with(|| format!("lost sight of command {id}"))?;
     }
 
-    if arguments.json {
+    if arguments.client.json {
         print(format_args!("{:#}", json!(command)));
     } else {
         let failure = command.failure.as_ref().map(|cause| format!("\n{cause}")).unwrap_or_default();

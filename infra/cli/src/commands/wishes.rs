@@ -31,6 +31,9 @@ pub struct Wishes {
     /// An admin whom Access admits to the console; name them all, each with its own flag
     #[arg(long = "admin", value_name = "EMAIL", value_delimiter = ',')]
     admins: Vec<String>,
+    /// Someone else whom Access admits, or @DOMAIN for all of a domain; name them all, or none to admit only admins
+    #[arg(long = "admit", value_name = "EMAIL", value_delimiter = ',', num_args = 0..=1)]
+    admitted: Option<Vec<String>>,
     /// Leave the zone, and serve from workers.dev
     #[arg(long)]
     no_zone: bool,
@@ -79,6 +82,7 @@ impl Wishes {
             api_host: self.api_host.clone(),
             console_host: self.console_host.clone(),
             admins: self.admins.clone(),
+            admitted: self.admitted.clone(),
         }
     }
 }

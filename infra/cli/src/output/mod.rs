@@ -4,6 +4,7 @@ pub mod error;
 pub mod plan;
 pub mod progress;
 pub mod summary;
+pub mod table;
 
 use std::fmt::Display;
 use std::io::Write;
