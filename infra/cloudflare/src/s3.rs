@@ -275,16 +275,16 @@ impl Refusal {
     }
 }
 
-/// A URL resolves the segments `.` and `..`, which would name another object or bucket. A key that
-/// has them is sent as a single segment.
+/// A URL resolves the segments `.` and `..`, so a key that has them would name another object or bucket.
 fn object_path(bucket: &str, key: &str) -> Result<String> {
-    let is_dots = |part| matches!(part, "." | "..");
-    if key.is_empty() || is_dots(key) {
+    if key.is_empty() || key.split('/').any(|part| matches!(part, "." | "..")) {
         let call = format!("addressing {key:?} in the bucket {bucket}");
-        return Err(Error { call, failure: unsendable("no URL can name that key") });
+        return Err(Error {
+            call,
+            failure: unsendable("no URL can name that key; rename or delete the object"),
+        });
     }
-    let slash = if key.split('/').any(is_dots) { "%2F" } else { "/" };
-    Ok(format!("/{}/{}", segment(bucket), key.split('/').map(escaped).collect::<Vec<_>>().join(slash)))
+    Ok(format!("/{}/{}", segment(bucket), key.split('/').map(escaped).collect::<Vec<_>>().join("/")))
 }
 
 /// Signatures are computed over text in which `~` is not escaped.
