@@ -2,6 +2,8 @@ import { defineConfig } from "vitest/config";
 
 const NEED_CHROMIUM = ["e2e/{browser,console}*.test.ts"];
 
+const NEED_MOTO = ["e2e/moto*.test.ts"];
+
 export default defineConfig({
   test: {
     // Each file runs a whole local Cloudflare, which keeps two cores busy.
@@ -9,8 +11,12 @@ export default defineConfig({
     testTimeout: 240_000,
     hookTimeout: 240_000,
     projects: [
-      { extends: true, test: { name: "e2e", include: ["e2e/**/*.test.ts"], exclude: NEED_CHROMIUM } },
+      {
+        extends: true,
+        test: { name: "e2e", include: ["e2e/**/*.test.ts"], exclude: [...NEED_CHROMIUM, ...NEED_MOTO] },
+      },
       { extends: true, test: { name: "browser", include: NEED_CHROMIUM } },
+      { extends: true, test: { name: "moto", include: NEED_MOTO } },
     ],
   },
 });

@@ -1,13 +1,14 @@
 import { dist } from "../build/dist.ts";
 import { npmProgram } from "../checkout.ts";
 import { wasmBindgen } from "../tools/bundlers.ts";
+import { moto, motoObstacle } from "../tools/moto.ts";
 import { packages } from "../tools/packages.ts";
 import { rust } from "../tools/rust.ts";
 import { findChromium, nextest, wasmPack } from "../tools/test-runners.ts";
 import { type Check, runChecks } from "./checks.ts";
 import { QUIET_WRANGLER } from "./dev-wrangler.ts";
 
-export function test(names: string[]): Promise<void> {
+export async function test(names: string[]): Promise<void> {
   const chromium = findChromium();
   return runChecks(
     [
@@ -25,6 +26,11 @@ export function test(names: string[]): Promise<void> {
       vitest("console", "console"),
       vitest("harness", "infra/harness"),
       { ...vitest("e2e", "tests", "--project", "e2e"), needs: [packages, ...dist] },
+      {
+        ...vitest("moto", "tests", "--project", "moto"),
+        needs: [packages, moto, ...dist],
+        obstacle: await motoObstacle(),
+      },
       {
         ...vitest("browser", "tests", "--project", "browser"),
         needs: [packages, ...dist],

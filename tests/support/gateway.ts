@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { graphql } from "./dev.ts";
 
 export type Gateway = ReturnType<typeof gatewayAt>;
@@ -22,7 +22,7 @@ export function gatewayAt(origin: string, token: string) {
   }
 
   async function verified(id: string) {
-    await expect.poll(async () => (await command(id)).state, { timeout: 60_000 }).toBe("VERIFIED");
+    await vi.waitFor(async () => expect((await command(id)).state).toBe("VERIFIED"), 60_000);
     return { id, ...(await command(id)) };
   }
 
