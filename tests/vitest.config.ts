@@ -4,6 +4,8 @@ const NEED_CHROMIUM = ["e2e/{browser,console}*.test.ts"];
 
 const NEED_MOTO = ["e2e/moto*.test.ts"];
 
+const PACKAGE = ["e2e/package.test.ts"];
+
 export default defineConfig({
   test: {
     // Each file runs a whole local Cloudflare, which keeps two cores busy.
@@ -13,10 +15,15 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "e2e", include: ["e2e/**/*.test.ts"], exclude: [...NEED_CHROMIUM, ...NEED_MOTO] },
+        test: {
+          name: "e2e",
+          include: ["e2e/**/*.test.ts"],
+          exclude: [...NEED_CHROMIUM, ...NEED_MOTO, ...PACKAGE],
+        },
       },
       { extends: true, test: { name: "browser", include: NEED_CHROMIUM } },
       { extends: true, test: { name: "moto", include: NEED_MOTO } },
+      { extends: true, test: { name: "package", include: PACKAGE } },
     ],
   },
 });

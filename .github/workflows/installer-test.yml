@@ -32,7 +32,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/prepare
-      - run: npm test -- harness e2e s3 browser
+      - run: npm test -- harness e2e moto browser package
 
   live:
     name: An ephemeral environment on Cloudflare

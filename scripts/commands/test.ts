@@ -37,6 +37,7 @@ export async function test(names: string[]): Promise<void> {
         env: { ...QUIET_WRANGLER, MNEMOSE_CHROMIUM: chromium },
         obstacle: chromium ? undefined : "it needs Chromium: put `chromium` on PATH, or set MNEMOSE_CHROMIUM",
       },
+      { ...vitest("package", "tests", "--project", "package"), needs: [packages, ...dist] },
     ],
     names,
   );
