@@ -31,7 +31,7 @@ impl Installer {
     pub async fn install(&self, proposal: &Proposal, recorder: &Recorder<'_>) -> Result<Installed> {
         let state = &proposal.snapshot.state;
         let is_verified = state.verified.last() == Some(&Verified::of(&self.release, &proposal.inventory));
-        if proposal.plan.is_empty() && is_verified && proposal.intended_state() == *state {
+        if proposal.plan.is_empty() && is_verified && proposal.leaves_state_as_it_is() {
             // With nothing to write, no lock is needed either.
             for phase in ["provision", "deploy", "seed"] {
                 recorder.phase(phase, async { Ok::<_, Error>(()) }).await?;
@@ -120,12 +120,10 @@ impl Installer {
             applier.deploy().await?;
             let zone_id = lease.state().await.choices.zone_id;
             self.delete_planned(&proposal.plan, &proposal.inventory, zone_id.as_deref(), recorder).await?;
-            let is_kept =
-                |address: &_| blueprint.resources.contains_key(address) || address.kind.holds_data();
             lease
                 .update(|state| {
                     state.choices = blueprint.choices.clone();
-                    state.owned.retain(is_kept);
+                    state.owned.retain(|address| blueprint.keeps(address));
                 })
                 .await?;
             self.observe_owned(&lease.state().await).await

@@ -136,6 +136,14 @@ impl Installer {
 }
 
 impl Proposal {
+    /// A run that was cut short may have left its lock, or claims on what it had already deleted.
+    pub(crate) fn leaves_state_as_it_is(&self) -> bool {
+        let state = &self.snapshot.state;
+        self.intended_state() == *state
+            && !self.snapshot.is_locked()
+            && state.owned.addresses().all(|address| self.blueprint.keeps(&address))
+    }
+
     /// The state to store before anything is changed, so that a crash at any later point leaves
     /// nothing that the next run does not know to be ours.
     pub(crate) fn intended_state(&self) -> State {

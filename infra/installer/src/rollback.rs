@@ -23,14 +23,19 @@ pub struct Rollback {
 }
 
 impl Installer {
-    /// Aims at the newest verified release that is not the one serving.
+    /// Aims at the newest verified release that is not the one serving, or at the one that a
+    /// rollback which was cut short had aimed at.
     pub async fn propose_rollback(&self, footing: Footing) -> Result<Rollback> {
         let Footing { snapshot, site, .. } = footing;
         self.require_settled(&snapshot.state)?;
         let secrets = self.installed_secrets(&snapshot.state)?;
         let inventory = self.observe_owned(&snapshot.state).await?;
         let history = &snapshot.state.verified;
-        let serving = history.iter().rposition(|release| release.workers == inventory.serving);
+        let serving = if is_leaving_the_newest(history, &inventory) {
+            Some(history.len() - 1)
+        } else {
+            history.iter().rposition(|release| release.workers == inventory.serving)
+        };
         let target = history[..serving.unwrap_or(history.len())].last().cloned().ok_or_else(|| {
             let remedy = "install the release that you want, with --release FOLDER --allow-downgrade";
             Problem::new(format!("no earlier release of {} was verified", self.environment), remedy)
@@ -142,6 +147,13 @@ impl Verified {
     fn differences<'a>(&'a self, inventory: &Inventory) -> impl Iterator<Item = (&'a String, &'a Serving)> {
         self.workers.iter().filter(|(name, wanted)| inventory.serving.get(*name) != Some(wanted))
     }
+}
+
+/// Whether each Worker serves the newest verified release or the one before it. A rollback forgets
+/// the newest only once it is complete.
+fn is_leaving_the_newest(history: &[Verified], inventory: &Inventory) -> bool {
+    let Some([previous, newest]) = history.last_chunk() else { return false };
+    newest.differences(inventory).all(|(name, _)| inventory.serving.get(name) == previous.workers.get(name))
 }
 
 fn plan_to(target: &Verified, inventory: &Inventory) -> Plan {

@@ -85,6 +85,11 @@ impl Blueprint {
         self
     }
 
+    /// Only `destroy` deletes a data store, even one that no Worker binds any more.
+    pub(crate) fn keeps(&self, address: &Address) -> bool {
+        self.resources.contains_key(address) || address.kind.holds_data()
+    }
+
     pub fn workers(&self) -> impl Iterator<Item = (&Address, &Worker)> {
         self.resources.iter().filter_map(|(address, resource)| match resource {
             Resource::Worker(worker) => Some((address, worker.as_ref())),

@@ -18,7 +18,7 @@ use crate::blueprint::{
 use crate::release::GATEWAY;
 use crate::resource::{Address, Fields, Kind, list};
 use crate::settings::Environment;
-use crate::state::State;
+use crate::state::{Claim, Ownership, State};
 use crate::{Installer, Problem, Result};
 
 #[derive(Debug, Clone, Default)]
@@ -57,6 +57,7 @@ type Found = Vec<(Address, Live)>;
 struct Observer<'a> {
     account: &'a Account,
     environment: &'a Environment,
+    owned: &'a Ownership,
     zone_id: Option<&'a str>,
     addresses: BTreeSet<Address>,
 }
@@ -66,16 +67,28 @@ impl Installer {
     pub(crate) async fn observe(&self, blueprint: &Blueprint, state: &State) -> Result<Inventory> {
         let zone_id = blueprint.choices.zone_id.as_deref().or(state.choices.zone_id.as_deref());
         let addresses = blueprint.resources.keys().cloned().chain(state.owned.addresses()).collect();
-        Observer { account: &self.account, environment: &self.environment, zone_id, addresses }
-            .observe()
-            .await
+        Observer {
+            account: &self.account,
+            environment: &self.environment,
+            owned: &state.owned,
+            zone_id,
+            addresses,
+        }
+        .observe()
+        .await
     }
 
     pub(crate) async fn observe_owned(&self, state: &State) -> Result<Inventory> {
         let (zone_id, addresses) = (state.choices.zone_id.as_deref(), state.owned.addresses().collect());
-        Observer { account: &self.account, environment: &self.environment, zone_id, addresses }
-            .observe()
-            .await
+        Observer {
+            account: &self.account,
+            environment: &self.environment,
+            owned: &state.owned,
+            zone_id,
+            addresses,
+        }
+        .observe()
+        .await
     }
 }
 
@@ -89,9 +102,14 @@ impl Observer<'_> {
             self.routes(),
             self.access()
         )?;
-        let mut resources: BTreeMap<_, _> =
-            [stores, buckets, queues, dns, routes, access].into_iter().flatten().collect();
-        resources.retain(|address, _| self.addresses.contains(address));
+        let mut found: Found = [stores, buckets, queues, dns, routes, access].into_iter().flatten().collect();
+        found.retain(|(address, _)| self.addresses.contains(address));
+        // DNS records and Access policies may share a name. Ours goes last, and so takes the address.
+        found.sort_by_key(|(address, live)| {
+            (self.owned.claim_on(address) == Some(&Claim::Made(live.id.clone())), !live.is_unmarked)
+        });
+        let mut resources = BTreeMap::new();
+        resources.extend(found);
 
         let mut serving = BTreeMap::new();
         let workers = self.names(Kind::Worker).map(|name| workers::observe(self.account, name, &resources));
@@ -146,11 +164,7 @@ impl Observer<'_> {
         let mark = Some(self.environment.dns_comment());
         let mut found = Found::new();
         for host in self.names(Kind::DnsRecord) {
-            let records = self.account.address_records(zone, host).await?;
-            // Ours, where someone has added another beside it.
-            if let Some(record) =
-                records.iter().find(|record| record.entry.comment == mark).or(records.first())
-            {
+            for record in self.account.address_records(zone, host).await? {
                 let live = Live::new(&record.id, dns_fields(&record.entry));
                 found.push((
                     Kind::DnsRecord.named(host),

@@ -134,9 +134,7 @@ impl Planner<'_> {
             changes.extend(self.seed_changes());
         }
         changes.sort_by_key(|change| change.address.kind);
-        let is_obsolete =
-            |address: &Address| !self.blueprint.resources.contains_key(address) && !address.kind.holds_data();
-        changes.extend(deletions(self.inventory, self.owned, is_obsolete));
+        changes.extend(deletions(self.inventory, self.owned, |address| !self.blueprint.keeps(address)));
         Ok(Plan { changes })
     }
 

@@ -41,6 +41,12 @@ struct Document {
     state: State,
 }
 
+impl Snapshot {
+    pub(crate) fn is_locked(&self) -> bool {
+        self.holder.is_some()
+    }
+}
+
 impl StateStore {
     pub fn new(objects: Arc<dyn ObjectStore>, prefix: Path, own_bucket: Option<String>) -> Self {
         Self { objects, prefix, own_bucket }
