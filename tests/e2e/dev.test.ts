@@ -16,8 +16,11 @@ const restart = async () => (dev = await startDev({ cwd: dev.cwd, port }));
 const ping = async (...flags) =>
   JSON.parse((await dev.mnemose(["run", "system.ping", "--json", ...flags])).stdout);
 const read = async (id) =>
-  (await dev.graphql("query($id: ID!) { command(id: $id) { state events { nodes { deliveredAt } } } }", { id })).data
-    .command;
+  (
+    await dev.graphql("query($id: ID!) { command(id: $id) { state events { nodes { deliveredAt } } } }", {
+      id,
+    })
+  ).data.command;
 
 function processes() {
   const lines = execFileSync("ps", ["-A", "-o", "pid=,ppid=,pgid=,stat=,comm="], { encoding: "utf8" })

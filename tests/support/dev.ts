@@ -32,10 +32,18 @@ export async function startDev({ cwd = scratch(), port = 0, env = {} } = {}) {
   };
 }
 
-export async function graphql(origin: string, query: string, { variables = {}, token = "" } = {}) {
+export async function graphql(
+  origin: string,
+  query: string,
+  { variables = {}, token = "", headers = {} } = {},
+) {
   const response = await fetch(`${origin}/graphql`, {
     method: "POST",
-    headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+    headers: {
+      "content-type": "application/json",
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...headers,
+    },
     body: JSON.stringify({ query, variables }),
   });
   return response.json();

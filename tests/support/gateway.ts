@@ -3,10 +3,12 @@ import { graphql } from "./dev.ts";
 
 export type Gateway = ReturnType<typeof gatewayAt>;
 
-/** An install's API, as the holder of one token sees it. */
-export function gatewayAt(origin: string, token: string) {
+/** An install's API, as the holder of one token, or the sender of these headers, sees it. */
+export function gatewayAt(origin: string, credential: string | Record<string, string>) {
+  const sender = typeof credential === "string" ? { token: credential } : { headers: credential };
+
   async function ask(query: string, variables = {}) {
-    const { data, errors } = await graphql(origin, query, { variables, token });
+    const { data, errors } = await graphql(origin, query, { variables, ...sender });
     expect(errors).toBeUndefined();
     return data;
   }
@@ -28,12 +30,28 @@ export function gatewayAt(origin: string, token: string) {
 
   return {
     ask,
+    /** Sends what has to be refused, and gives "CODE: message". */
+    async refusal(query: string, variables = {}) {
+      const { data, errors } = await graphql(origin, query, { variables, ...sender });
+      expect(data ?? null).toBeNull();
+      return `${errors[0].extensions.code}: ${errors[0].message}`;
+    },
+    /** Opens a browser session, and gives the headers that the console would then send. */
+    async signIn() {
+      const response = await fetch(`${origin}/graphql`, {
+        method: "POST",
+        headers: { "content-type": "application/json", authorization: `Bearer ${credential}` },
+        body: JSON.stringify({ query: "mutation { signIn }" }),
+      });
+      expect(await response.json()).toEqual({ data: { signIn: true } });
+      return { cookie: response.headers.get("set-cookie").split(";")[0], "mnemose-csrf": "1" };
+    },
     requestPing,
     command,
     verified,
     ping: async (nonce?: string) => verified(await requestPing(nonce)),
     async admits() {
-      const { errors } = await graphql(origin, "{ platform { version } }", { token });
+      const { errors } = await graphql(origin, "{ platform { version } }", sender);
       if (errors) expect(errors[0].extensions.code).toBe("UNAUTHENTICATED");
       return !errors;
     },

@@ -13,7 +13,7 @@ export const MNEMOSE = join(DIST, "bin/mnemose");
 
 export type Variables = Record<string, string | undefined>;
 /** A `leader` gets a process group of its own, and a standard input that stays open while the tests live. */
-export type Options = { cwd: string; env?: Variables; leader?: boolean };
+export type Options = { cwd: string; env?: Variables; leader?: boolean; input?: string };
 
 const folders: string[] = [];
 const running = new Set<ReturnType<typeof start>>();
@@ -31,13 +31,14 @@ export function scratch() {
 }
 
 /** Starts a program with an empty home and none of this machine's variables but PATH. */
-export function start(program: string, args: string[], { cwd, env, leader = false }: Options) {
+export function start(program: string, args: string[], { cwd, env, leader = false, input }: Options) {
   const child = spawn(program, args, {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, ...env },
-    stdio: [leader ? "pipe" : "ignore", "pipe", "pipe"],
+    stdio: [leader || input ? "pipe" : "ignore", "pipe", "pipe"],
     detached: leader,
   });
+  if (input) child.stdin.end(input);
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
@@ -65,6 +66,11 @@ export function start(program: string, args: string[], { cwd, env, leader = fals
 
 export function mnemose(args: string[], options: Options) {
   return start(MNEMOSE, args, options).ended;
+}
+
+/** Runs `mnemose` on a pseudo-terminal, and types `input` when it asks for a secret. Its stdout is the screen. */
+export function mnemoseInTerminal(args: string[], options: Options) {
+  return start("python3", [join(import.meta.dirname, "terminal.py"), MNEMOSE, ...args], options).ended;
 }
 
 export function readJson(...path: string[]) {
