@@ -144,15 +144,24 @@ impl Account {
                 .and_then(&read)
                 .map_err(|failure| Error { call: format!("{} {}", request.method, request.path), failure })
         };
-        attempt
-            .retry(backoff())
-            .when(|error| error.is_throttled() || (request.idempotent && error.is_ambiguous()))
-            .adjust(|error, delay| {
-                let asked = error.retry_after().unwrap_or_default();
-                delay.filter(|_| asked <= LONGEST_WAIT).map(|delay| delay + asked)
-            })
-            .await
+        retried(attempt, request.idempotent).await
     }
+}
+
+/// A request that was turned away is always sent again; one that may have had its effect, only if it
+/// is idempotent.
+pub(crate) async fn retried<T, F: Future<Output = Result<T>>>(
+    attempt: impl FnMut() -> F,
+    idempotent: bool,
+) -> Result<T> {
+    attempt
+        .retry(backoff())
+        .when(|error| error.is_throttled() || (idempotent && error.is_ambiguous()))
+        .adjust(|error, delay| {
+            let asked = error.retry_after().unwrap_or_default();
+            delay.filter(|_| asked <= LONGEST_WAIT).map(|delay| delay + asked)
+        })
+        .await
 }
 
 fn backoff() -> ExponentialBuilder {

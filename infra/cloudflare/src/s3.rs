@@ -5,7 +5,6 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use backon::{ExponentialBuilder, Retryable};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{HeaderMap, RETRY_AFTER};
 use md5::Md5;
@@ -18,14 +17,14 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use url::Url;
 
+use crate::account::retried;
 use crate::account::{codes, found};
 use crate::r2::MISSING_BUCKET;
-use crate::transport::segment;
+use crate::transport::{root_cause, segment};
 use crate::{Error, Failure, Method, Page, Result};
 
 const MISSING_OBJECT: &[u32] = &[10007];
 const KEYS_PER_DELETE: usize = 1000;
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const HTTP_METADATA: [&str; 6] = [
     "cache-control",
     "content-disposition",
@@ -133,18 +132,7 @@ impl S3Objects {
             let outcome = self.send(&method, target, object).await.and_then(&read);
             outcome.map_err(|failure| Error { call: format!("{method} {target}"), failure })
         };
-        let backoff = ExponentialBuilder::new()
-            .with_min_delay(Duration::from_millis(200))
-            .with_max_times(4)
-            .with_jitter();
-        attempt
-            .retry(backoff)
-            .when(|error| error.is_throttled() || error.is_ambiguous())
-            .adjust(|error, delay| {
-                let asked = error.retry_after().unwrap_or_default();
-                delay.filter(|_| asked <= LONGEST_WAIT).map(|delay| delay + asked)
-            })
-            .await
+        retried(attempt, true).await
     }
 
     async fn send(&self, method: &Method, target: &str, object: &Object) -> Outcome<Reply> {
@@ -293,8 +281,7 @@ fn escaped(text: &str) -> String {
 }
 
 fn no_reply(error: reqwest::Error) -> Failure {
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |&cause| cause.source());
-    Failure::NoReply(causes.last().unwrap_or(&error).to_string())
+    Failure::NoReply(root_cause(error))
 }
 
 fn unreadable(cause: impl Display) -> Failure {

@@ -105,7 +105,7 @@ impl Transport for HttpTransport {
     }
 }
 
-fn root_cause(error: reqwest::Error) -> String {
+pub(crate) fn root_cause(error: reqwest::Error) -> String {
     let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
     causes.last().unwrap_or(&error).to_string()
 }
