@@ -11,6 +11,14 @@ export function Card({ title, children }: { title: string; children: ReactNode }
   );
 }
 
+export function Problem({ children }: { children: ReactNode }) {
+  return (
+    <p className="problem" role="alert">
+      {children}
+    </p>
+  );
+}
+
 interface FactsProps<Value> {
   reading: Reading<Value>;
   facts: { label: string; show: (value: Value) => ReactNode }[];
@@ -18,13 +26,7 @@ interface FactsProps<Value> {
 
 /** The labels show while loading, so the page does not jump when the values arrive. */
 export function Facts<Value>({ reading, facts }: FactsProps<Value>) {
-  if (reading.state === "failed") {
-    return (
-      <p className="problem" role="alert">
-        {reading.reason}
-      </p>
-    );
-  }
+  if (reading.state === "failed") return <Problem>{reading.reason}</Problem>;
   return (
     <dl aria-busy={reading.state === "loading"}>
       {facts.map(({ label, show }) => (

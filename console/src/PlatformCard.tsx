@@ -7,8 +7,8 @@ import { useReading } from "./reading.ts";
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "long", timeStyle: "long" });
 const unknown = <span className="aside">Unknown</span>;
 
-export function PlatformCard({ token, onForget }: { token: string; onForget: () => void }) {
-  const platform = useReading(useCallback(() => readPlatform(token), [token]));
+export function PlatformCard({ tenant }: { tenant: string }) {
+  const platform = useReading(useCallback(() => readPlatform(tenant), [tenant]));
   return (
     <Card title="Platform">
       <Facts
@@ -19,9 +19,6 @@ export function PlatformCard({ token, onForget }: { token: string; onForget: () 
           { label: "Initialized", show: ({ initializedAt: at }) => (at ? <Moment at={at} /> : unknown) },
         ]}
       />
-      <button type="button" onClick={onForget}>
-        {platform.state === "failed" ? "Try another token" : "Forget token"}
-      </button>
     </Card>
   );
 }

@@ -1,10 +1,11 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { readHealth, readPlatform, readSystemTenant } from "./gateway.ts";
+import { readHealth, readSystemTenant } from "./gateway.ts";
+import { readViewer, signIn } from "./session.ts";
 
 const TOKEN = `mnm_${"a".repeat(64)}`;
 
-function answerWith(response) {
-  const fetch = vi.fn(async () => response);
+function answerWith(...responses) {
+  const fetch = vi.fn(async (_path, _request) => responses.shift());
   vi.stubGlobal("fetch", fetch);
   return fetch;
 }
@@ -40,11 +41,25 @@ test("a GraphQL error is shown in the gateway's words", async () => {
 
 test("a refused token is explained", async () => {
   answerWith(Response.json({ errors: [{ message: "no", extensions: { code: "UNAUTHENTICATED" } }] }));
-  await expect(readPlatform(TOKEN)).rejects.toThrow("This token was not accepted");
+  await expect(signIn(TOKEN)).rejects.toThrow("This token was not accepted");
 });
 
 test("text that is not a token never leaves the page", async () => {
   const fetch = answerWith(Response.json({}));
-  await expect(readPlatform("my other pässword")).rejects.toThrow("not a Mnemose token");
+  await expect(signIn("my other pässword")).rejects.toThrow("not a Mnemose token");
   expect(fetch).not.toHaveBeenCalled();
+});
+
+test("a failure to ask who you are is not taken for being signed out", async () => {
+  answerWith(Response.json({ errors: [{ message: "it broke", extensions: { code: "INTERNAL" } }] }));
+  await expect(readViewer(undefined)).rejects.toThrow("it broke");
+});
+
+test("a person's tenants are read to the last page", async () => {
+  const page = (slug, hasNextPage) =>
+    Response.json({ data: { myTenants: { nodes: [{ slug }], pageInfo: { hasNextPage, endCursor: slug } } } });
+  const viewer = Response.json({ data: { viewer: { email: "ana@example.com" } } });
+  const fetch = answerWith(viewer, page("a", true), page("b", false));
+  expect((await readViewer(undefined))?.tenants).toEqual([{ slug: "a" }, { slug: "b" }]);
+  expect(JSON.parse(fetch.mock.lastCall?.[1].body).variables).toEqual({ after: "a" });
 });

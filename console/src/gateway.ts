@@ -16,8 +16,23 @@ interface GraphqlReply<Data> {
   errors?: { message: string; extensions?: { code?: string } }[];
 }
 
+interface Options {
+  variables?: object;
+  token?: string;
+  /** The slug of the tenant to act in, for a person who comes through Access. */
+  tenant?: string | undefined;
+}
+
+export class GatewayError extends Error {
+  readonly code: string | undefined;
+
+  constructor(message: string, code: string | undefined) {
+    super(`The gateway answered: ${message}.`);
+    this.code = code;
+  }
+}
+
 const PATIENCE_MS = 15_000;
-const TOKEN_SHAPE = /^mnm_[0-9a-f]{64}$/;
 
 /** Only the gateway's own verdict counts: an error page from anything in between is an error. */
 export async function readHealth(): Promise<Health> {
@@ -34,28 +49,26 @@ export async function readSystemTenant(): Promise<Tenant> {
   return systemTenant;
 }
 
-export async function readPlatform(token: string): Promise<Platform> {
-  if (!TOKEN_SHAPE.test(token)) {
-    throw new Error("That is not a Mnemose token. A token is mnm_ followed by 64 hexadecimal digits.");
-  }
-  const { platform } = await query<{ platform: Platform }>("{ platform { health version initializedAt } }", {
-    authorization: `Bearer ${token}`,
-  });
-  return platform;
+export async function readPlatform(tenant: string): Promise<Platform> {
+  const text = "{ platform { health version initializedAt } }";
+  return (await query<{ platform: Platform }>(text, { tenant })).platform;
 }
 
-async function query<Data>(text: string, headers: Record<string, string> = {}): Promise<Data> {
+/** The browser adds the session's cookie, which counts only together with the CSRF header. */
+export async function query<Data>(text: string, { variables, token, tenant }: Options = {}): Promise<Data> {
   const response = await send("/graphql", {
     method: "POST",
-    headers: { "content-type": "application/json", ...headers },
-    body: JSON.stringify({ query: text }),
+    headers: {
+      "content-type": "application/json",
+      "mnemose-csrf": "1",
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(tenant && { "mnemose-tenant": encodeURIComponent(tenant) }),
+    },
+    body: JSON.stringify({ query: text, variables }),
   });
   const { data, errors } = await decode<GraphqlReply<Data>>(response);
   const error = errors?.[0];
-  if (error?.extensions?.code === "UNAUTHENTICATED") {
-    throw new Error("This token was not accepted. It may be revoked, or belong to another environment.");
-  }
-  if (error) throw new Error(`The gateway reported an error: ${error.message}`);
+  if (error) throw new GatewayError(error.message, error.extensions?.code);
   if (!data) throw unexpected(response);
   return data;
 }

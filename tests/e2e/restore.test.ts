@@ -6,7 +6,7 @@ import { beforeAll, describe, expect, test, vi } from "vitest";
 import { type Cloud, type Run, startCloud } from "../support/cloud.ts";
 import { crowd } from "../support/crowd.ts";
 import { everythingIn } from "../support/files.ts";
-import { asRootOf, type Gateway } from "../support/gateway.ts";
+import { asRootOf, type Gateway, gatewayAt } from "../support/gateway.ts";
 import { scratch } from "../support/program.ts";
 
 const OTHERS = 250;
@@ -39,6 +39,8 @@ let neighbour: Gateway;
 let withoutDev: object;
 let oldRoot: Gateway;
 let original: Awaited<ReturnType<typeof data>>;
+let organised: Awaited<ReturnType<typeof organisation>>;
+let oldSession: Record<string, string>;
 let unfinished: string;
 let backup: string;
 let pingedBefore: string[];
@@ -70,6 +72,43 @@ async function data() {
       .filter(({ worker }) => worker.endsWith("-dev"))
       .map(({ text }) => text),
   };
+}
+
+/** The tenants and what is theirs, less what a restore changes on purpose. */
+async function organisation() {
+  const all = (table: string) => sql(`SELECT * FROM ${table} ORDER BY 1, 2`);
+  return {
+    tenants: (await all("tenants")).map(({ frozen: _, ...tenant }) => tenant),
+    members: (await all("principals")).map(({ status: _, ...member }) => member),
+    flags: (await all("feature_flags")).filter(({ key }) => key !== "self-registration"),
+    listings: await all("listings"),
+    artifacts: await all("artifacts"),
+    projects: await all("cloud_projects"),
+  };
+}
+
+async function organise(apiUrl: string) {
+  const name = { name: AWKWARD[2] };
+  const { issueTenantAdminToken } = await oldRoot.ask(
+    `mutation ($name: String!) {
+      createTenant(input: { slug: "acme", name: $name, tier: TEAM }) { id }
+      issueTenantAdminToken(tenant: "acme", name: $name) { secret }
+      publishArtifact(input: { key: "aws", provider: "aws", name: $name }) { key }
+      addMember(input: { serviceToken: "ci.access", role: AGENT }) { id }
+      setFeatureFlag(key: "self-registration", enabled: true) { key }
+    }`,
+    name,
+  );
+  await gatewayAt(apiUrl, issueTenantAdminToken.secret).ask(
+    `mutation ($name: String!) {
+      addMember(input: { email: "ana@example.com", name: $name, role: OPERATOR }) { id }
+      setFeatureFlag(key: "beta", enabled: true) { key }
+      installArtifact(key: "aws") { key }
+      delegateCloudProject(provider: "aws", projectId: $name) { id }
+      disableArtifact(key: "aws") { key }
+    }`,
+    name,
+  );
 }
 
 async function storeData() {
@@ -107,7 +146,12 @@ beforeAll(async () => {
   Object.assign(cloud.variables, { CLOUDFLARE_ZONE_ID: zone, MNEMOSE_ENV: "dev" });
   neighbour = asRootOf(await cloud.must(["install", "--yes", "--env", "dev2", ...ADMIN]));
   withoutDev = await everyName();
-  oldRoot = asRootOf(await cloud.must(["install", "--yes", ...ADMIN]));
+  const installed = await cloud.must(["install", "--yes", ...ADMIN]);
+  oldRoot = asRootOf(installed);
+  oldSession = await oldRoot.signIn();
+  expect(await gatewayAt(installed.report.apiUrl, oldSession).admits()).toBe(true);
+  await organise(installed.report.apiUrl);
+  organised = await organisation();
   await storeData();
   unfinished = await strandCommand();
   original = await data();
@@ -221,6 +265,11 @@ describe("a restore over a new install, from an empty home folder,", () => {
       expect((await root.command(id)).evidence.document.input).toEqual({ nonce: AWKWARD[1] });
   });
 
+  test("gives back the tenants with their members, flags, artifacts and cloud projects", async () => {
+    for (const rows of Object.values(organised)) expect(rows).not.toEqual([]);
+    expect(await organisation()).toEqual(organised);
+  });
+
   test("gives back one moment, in which each command has its receipts and its evidence", async () => {
     const torn = `SELECT id FROM commands WHERE version <> (
       SELECT max(command_version) FROM receipts WHERE command_id = commands.id) OR id NOT IN (
@@ -247,6 +296,36 @@ describe("a restore over a new install, from an empty home folder,", () => {
       ({ name }) => name === "mnemose-console-dev",
     );
     expect(JSON.parse(await cloud.account.setting("dev", "auth:trusted_audiences"))).toEqual([aud]);
+  });
+
+  test("voids browser sessions, and turns self-registration off", async () => {
+    expect(await gatewayAt(restored.report.apiUrl, oldSession).admits()).toBe(false);
+    expect(await sql("SELECT id FROM sessions")).toEqual([]);
+    expect((await root.ask("{ featureFlags { nodes { key enabled } } }")).featureFlags.nodes).toEqual([
+      { key: "self-registration", enabled: false },
+    ]);
+  });
+
+  test("suspends everyone whom Access identifies, until each is confirmed", async () => {
+    const env = { MNEMOSE_URL: restored.report.apiUrl, MNEMOSE_TOKEN: restored.rootToken };
+    const statuses = async () => {
+      const rows = await sql(
+        "SELECT coalesce(email, service_token) AS who, status FROM principals WHERE who NOT NULL",
+      );
+      return Object.fromEntries(rows.map(({ who, status }) => [who, status]));
+    };
+    expect(await statuses()).toEqual({
+      "ops@example.com": "suspended",
+      "ana@example.com": "suspended",
+      "ci.access": "suspended",
+    });
+    await cloud.must(["member", "add", "ops@example.com", "--role", "admin"], { env });
+    await cloud.must(["tenant", "appoint", "acme", "--email", "ana@example.com"], { env });
+    expect(await statuses()).toEqual({
+      "ops@example.com": "active",
+      "ana@example.com": "active",
+      "ci.access": "suspended",
+    });
   });
 
   test("is frozen until root unfreezes it", async () => {

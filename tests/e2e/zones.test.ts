@@ -10,6 +10,11 @@ import {
 import { asRootOf } from "../support/gateway.ts";
 
 const PROD = ["--profile", "prod", "--admin", "one@example.com", "--admin", "two@example.com"];
+const ADMINS = ["one@example.com", "two@example.com"].map((email) => ({
+  email,
+  role: "ADMIN",
+  status: "ACTIVE",
+}));
 const GATEWAY = "mnemose-gateway-production";
 
 let cloud: Cloud;
@@ -67,6 +72,11 @@ describe("before an install", () => {
 describe("a prod install, by a token with only the documented permissions,", () => {
   let installed: Run;
 
+  async function people() {
+    const { members } = await asRootOf(installed).ask("{ members { nodes { email role status } } }");
+    return members.nodes.filter(({ email }) => email).sort((a, b) => a.email.localeCompare(b.email));
+  }
+
   beforeAll(async () => {
     await cloud.account.call("POST", records, { type: "TXT", name: "mnemose.ai", content: "v=spf1 -all" });
     installed = await cloud.must(["install", "--yes", ...PROD]);
@@ -100,6 +110,12 @@ describe("a prod install, by a token with only the documented permissions,", () 
     ]);
     const audiences = await cloud.account.setting("production", "auth:trusted_audiences");
     expect(JSON.parse(audiences)).toEqual([applications[0].aud]);
+  });
+
+  test("trusts the account's issuer, and makes the admins members of the system tenant", async () => {
+    const { auth_domain } = await cloud.account.call("GET", "access/organizations");
+    expect(await cloud.account.setting("production", "auth:trusted_issuer")).toBe(`https://${auth_domain}`);
+    expect(await people()).toEqual(ADMINS);
   });
 
   test("has Access in place before the console's host is", () => {
@@ -156,6 +172,29 @@ describe("a prod install, by a token with only the documented permissions,", () 
     });
     await cloud.must(["install", "--yes"]);
     expect([await cloud.plan(), await health("api.mnemose.ai")]).toEqual([{}, 200]);
+  });
+
+  test("lets others reach the console with --admit, until told otherwise, and makes no member of them", async () => {
+    const included = async () => (await cloud.account.list("access/policies"))[0].include;
+    const admins = await included();
+    expect(await cloud.refusal(["install", "--yes", "--admit", "example.org"])).toContain(
+      "neither an email address nor a domain",
+    );
+
+    await cloud.must(["install", "--yes", "--admit", "Guest@example.net", "--admit", "@example.org"]);
+    const others = [{ email: { email: "guest@example.net" } }, { email_domain: { domain: "example.org" } }];
+    expect(new Set(await included())).toEqual(new Set([...admins, ...others]));
+    expect([await people(), await cloud.plan()]).toEqual([ADMINS, {}]);
+
+    await cloud.must(["install", "--yes", "--admit"]);
+    expect(await included()).toEqual(admins);
+  });
+
+  test("does not bring back an admin who was removed", async () => {
+    const env = { MNEMOSE_URL: installed.report.apiUrl, MNEMOSE_TOKEN: installed.rootToken };
+    await cloud.must(["member", "remove", "two@example.com"], { env });
+    await cloud.must(["install", "--yes", ...PROD]);
+    expect(await people()).toEqual([ADMINS[0]]);
   });
 
   test("moves to workers.dev on request, and leaves in the zone only what is another's", async () => {
