@@ -10,6 +10,7 @@ mod introspection;
 pub(crate) mod text;
 
 use async_graphql::{Error, Result};
+use mnemose_store::MAX_PAGE;
 
 use crate::error::Code;
 
@@ -46,6 +47,7 @@ pub(crate) const INTROSPECTION_DEPTH: Limit = Limit::new(
     2,
     "levels of `fields`, `inputFields`, `interfaces` and `possibleTypes`",
 );
+pub(crate) const PAGE_SIZE: Limit = Limit::new("page size", MAX_PAGE as usize, "items");
 /// What D1 allows one invocation on the free plan.
 pub(crate) const DATABASE_QUERIES: Limit = Limit::new("database queries", 50, "in a request");
 

@@ -3,7 +3,7 @@
 use async_graphql::{Result, SimpleObject};
 use mnemose_store::{MAX_PAGE, Paging};
 
-use crate::error::Code;
+use crate::limits::PAGE_SIZE;
 
 /// Where a page ends.
 #[derive(SimpleObject)]
@@ -16,8 +16,7 @@ pub(super) struct PageInfo {
 
 pub(super) fn paging(first: i32, after: Option<String>) -> Result<Paging> {
     Paging::new(first, after).ok_or_else(|| {
-        Code::LimitExceeded
-            .error(format!("the page size, `first`, must be from 1 to the limit of {MAX_PAGE}"))
+        PAGE_SIZE.error(format!("the page size, `first`, must be from 1 to the limit of {MAX_PAGE}"))
     })
 }
 

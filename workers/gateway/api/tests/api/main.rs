@@ -2,17 +2,18 @@
 
 mod access;
 mod commands;
-mod http;
 mod every_field;
+mod http;
+mod limits;
 mod lists_and_text;
 mod members;
 mod platform;
 mod scene;
+mod schema;
 mod sessions;
 mod signing_keys;
 mod tenants;
 mod tokens;
-mod schema;
 
 use futures::executor::block_on;
 use mnemose_api::{Endpoint, Request, Response};
@@ -44,7 +45,8 @@ fn seeded() -> World {
 fn post(caller: Caller, body: &Value) -> Request {
     let request = Request { method: "POST".into(), body: body.to_string().into(), ..Request::default() };
     let authorization = caller.map(|byte| format!("Bearer {}", token(byte).expose()));
-    let request = authorization.into_iter().fold(request, |request, value| request.with_header("authorization", value));
+    let request =
+        authorization.into_iter().fold(request, |request, value| request.with_header("authorization", value));
     request.with_header("content-type", "application/json")
 }
 
