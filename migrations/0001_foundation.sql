@@ -29,6 +29,8 @@ CREATE TABLE principals (
   email         TEXT,
   service_token TEXT,
   sponsor_id    TEXT,
+  -- For a service token, the Access identity of whoever added it, whom it counts as.
+  person        TEXT,
   created_at    INTEGER NOT NULL,
   PRIMARY KEY (tenant_id, id),
   UNIQUE (email, tenant_id),
@@ -47,6 +49,8 @@ CREATE TABLE tokens (
   scope        TEXT NOT NULL,
   -- For a login, the token that made it. The two are revoked together.
   parent_id    TEXT,
+  -- The Access identity of whoever made it and so has seen it, whom it counts as.
+  person       TEXT,
   created_at   INTEGER NOT NULL,
   expires_at   INTEGER,
   revoked_at   INTEGER,
@@ -114,24 +118,72 @@ CREATE TABLE feature_flags (
   PRIMARY KEY (tenant_id, key)
 ) STRICT;
 
+-- Every version that was applied. The document is JSON and names its own format.
+CREATE TABLE catalogs (
+  tenant_id  TEXT NOT NULL REFERENCES tenants (id),
+  version    INTEGER NOT NULL,
+  document   TEXT NOT NULL,
+  applied_at INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, version)
+) STRICT;
+
+-- Each may be sent only to its origin. `sealed` is a nonce and a ciphertext, in hex.
+CREATE TABLE secrets (
+  tenant_id TEXT NOT NULL REFERENCES tenants (id),
+  name      TEXT NOT NULL,
+  origin    TEXT NOT NULL,
+  format    INTEGER NOT NULL,
+  key_id    TEXT NOT NULL,
+  sealed    TEXT NOT NULL,
+  set_at    INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, name)
+) STRICT;
+
+-- Changes that loosen the rules and wait for a second person. Making the change removes the row.
+CREATE TABLE proposals (
+  tenant_id     TEXT NOT NULL REFERENCES tenants (id),
+  id            TEXT NOT NULL,
+  digest        TEXT NOT NULL,
+  summary       TEXT NOT NULL,
+  details       TEXT NOT NULL,
+  proposer      TEXT NOT NULL,
+  countersigner TEXT NOT NULL DEFAULT 'null',
+  created_at    INTEGER NOT NULL,
+  expires_at    INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, id)
+) STRICT;
+
 CREATE TABLE commands (
   tenant_id        TEXT NOT NULL,
   id               TEXT NOT NULL,
   format           INTEGER NOT NULL,
-  -- What was asked for. Never updated.
-  operation        TEXT NOT NULL,
-  input            TEXT NOT NULL,
-  reason           TEXT,
-  idempotency_key  TEXT,
-  requested_by     TEXT NOT NULL,
+  -- What was asked for, what the catalog made of it and who asked, as JSON. Never updated.
+  request          TEXT NOT NULL,
+  terms            TEXT NOT NULL,
+  requester        TEXT NOT NULL,
   requested_at     INTEGER NOT NULL,
+  -- Taken from those, for searches.
+  recency          TEXT NOT NULL,
+  operation        TEXT NOT NULL,
+  target           TEXT,
+  requested_by     TEXT NOT NULL,
+  idempotency_key  TEXT,
+  -- Likewise, for autonomy. NULL for a read.
+  environment      TEXT,
+  operation_digest TEXT,
+  target_digest    TEXT,
+  input_digest     TEXT,
   -- Where it stands. Each version has exactly one receipt.
   version          INTEGER NOT NULL,
   state            TEXT NOT NULL,
+  gate             TEXT NOT NULL,
+  licensed         INTEGER NOT NULL DEFAULT 0,
+  expires_at       INTEGER,
   attempts         INTEGER NOT NULL DEFAULT 0,
   attempt_id       TEXT,
   lease_expires_at INTEGER,
   failure          TEXT,
+  started_at       INTEGER,
   finished_at      INTEGER,
   -- When the sweep takes it for stalled (NULL: never), and how often it has since the last version.
   due_at           INTEGER,
@@ -145,14 +197,48 @@ CREATE UNIQUE INDEX commands_by_idempotency_key ON commands (tenant_id, requeste
 
 CREATE INDEX commands_due ON commands (due_at) WHERE due_at IS NOT NULL;
 
--- What an attempt saw. The document lies in the reports bucket, under its digest.
+CREATE INDEX commands_by_recency ON commands (tenant_id, recency);
+
+CREATE INDEX commands_by_state ON commands (tenant_id, state, recency);
+
+CREATE INDEX commands_by_operation ON commands (tenant_id, operation, recency);
+
+CREATE INDEX commands_by_target ON commands (tenant_id, target, recency) WHERE target IS NOT NULL;
+
+CREATE INDEX commands_in_line ON commands (tenant_id, target, requested_at)
+  WHERE state = 'APPROVED' AND environment IS NOT NULL;
+
+CREATE INDEX commands_by_run ON commands (tenant_id, operation, environment, licensed, started_at)
+  WHERE environment IS NOT NULL;
+
+-- The one command that may change each target.
+CREATE TABLE locks (
+  tenant_id  TEXT NOT NULL,
+  target     TEXT NOT NULL,
+  command_id TEXT NOT NULL,
+  PRIMARY KEY (tenant_id, target),
+  FOREIGN KEY (tenant_id, command_id) REFERENCES commands (tenant_id, id)
+) STRICT;
+
+-- Where nothing runs unattended until a run that a person approved has verified.
+CREATE TABLE suspensions (
+  tenant_id   TEXT NOT NULL REFERENCES tenants (id),
+  operation   TEXT NOT NULL,
+  environment TEXT NOT NULL,
+  cause       TEXT NOT NULL,
+  since       INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, operation, environment)
+) STRICT;
+
+-- What the runner saw. The document lies in the reports bucket, under its digest.
 CREATE TABLE evidence (
-  tenant_id   TEXT NOT NULL,
-  command_id  TEXT NOT NULL,
-  attempt_id  TEXT NOT NULL,
-  digest      TEXT NOT NULL,
-  recorded_at INTEGER NOT NULL,
-  PRIMARY KEY (tenant_id, command_id, attempt_id),
+  tenant_id  TEXT NOT NULL,
+  command_id TEXT NOT NULL,
+  position   INTEGER NOT NULL,
+  phase      TEXT NOT NULL,
+  digest     TEXT NOT NULL,
+  is_late    INTEGER NOT NULL,
+  PRIMARY KEY (tenant_id, command_id, position),
   FOREIGN KEY (tenant_id, command_id) REFERENCES commands (tenant_id, id)
 ) STRICT;
 
@@ -185,6 +271,7 @@ CREATE TABLE events (
   id           TEXT NOT NULL,
   kind         TEXT NOT NULL,
   command_id   TEXT,
+  summary      TEXT,
   created_at   INTEGER NOT NULL,
   delivered_at INTEGER,
   due_at       INTEGER,

@@ -1,11 +1,13 @@
-//! Decisions about a tenant rather than a command. Each is stored as a receipt, so none may hold a
+//! Decisions that move no command on. Each is stored as a receipt, so none may hold a
 //! secret.
 
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::{
-    id::{CloudProjectId, PrincipalId, TokenId},
+    digest::Digest,
+    id::{AttemptId, CloudProjectId, CommandId, PrincipalId, ProposalId, TokenId},
     principal::{AccessIdentity, Role, Scope},
     tenant::{InstallStatus, Status, Tier},
 };
@@ -77,4 +79,54 @@ pub enum Act<'a> {
     RevokeProject {
         project: CloudProjectId,
     },
+    ApplyCatalog {
+        version: u32,
+        digest: &'a Digest,
+        /// Each changed resource, as it was and as it is.
+        changes: Value,
+    },
+    SetSecret {
+        name: &'a str,
+        origin: &'a str,
+    },
+    RemoveSecret {
+        name: &'a str,
+    },
+    /// A change that loosens the rules, which waits for a second person.
+    Propose {
+        proposal: ProposalId,
+        summary: &'a str,
+        digest: &'a Digest,
+    },
+    Countersign {
+        proposal: ProposalId,
+    },
+    /// The proposal that allowed the change in the receipt beside this one.
+    Enact {
+        proposal: ProposalId,
+    },
+    /// A request that the catalog does not allow, and that so became no command.
+    RefuseRequest {
+        operation: &'a str,
+        cause: &'a str,
+    },
+    RefuseApproval {
+        command: CommandId,
+        cause: &'a str,
+    },
+    /// An attempt came back after it had been taken for dead. What it saw decides nothing.
+    LateResult {
+        command: CommandId,
+        attempt: AttemptId,
+        evidence: &'a Digest,
+    },
+}
+
+impl Act<'_> {
+    pub(crate) fn command(&self) -> Option<CommandId> {
+        match *self {
+            Self::RefuseApproval { command, .. } | Self::LateResult { command, .. } => Some(command),
+            _ => None,
+        }
+    }
 }

@@ -1,11 +1,27 @@
-//! Evidence: what an attempt observed, named by its digest so that it cannot change unnoticed.
+//! Evidence: what the runner observed, named by its digest so that it cannot change unnoticed.
 
 use jiff::Timestamp;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
-use crate::{command::Command, digest::Digest};
+use crate::{
+    digest::{Digest, canonical},
+    id::CommandId,
+};
 
 const FORMAT: u32 = 1;
+
+/// When in a command's life something was observed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    /// The preconditions and the preview, before the gate.
+    Preview,
+    /// The second look at those, then the run itself.
+    Run,
+    Verify,
+    Rollback,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Evidence {
@@ -23,16 +39,16 @@ pub enum BrokenEvidence {
 }
 
 impl Evidence {
-    /// All that a ping observes: that this build of the runner received this input.
-    pub fn of_ping(command: &Command, runner_build: &str, now: Timestamp) -> serde_json::Result<Self> {
-        let document = serde_json_canonicalizer::to_vec(&json!({
-            "format": FORMAT,
-            "commandId": command.id,
-            "input": command.request.operation.input(),
-            "runnerBuild": runner_build,
-            "observedAt": now,
-        }))?;
-        Ok(Self { digest: Digest::of(&document), document })
+    pub fn new(command: CommandId, phase: Phase, mut seen: Map<String, Value>, now: Timestamp) -> Self {
+        let label = [
+            ("format", json!(FORMAT)),
+            ("commandId", json!(command)),
+            ("phase", json!(phase)),
+            ("observedAt", json!(now)),
+        ];
+        seen.extend(label.map(|(name, value)| (name.to_owned(), value)));
+        let document = canonical(&seen.into()).into_bytes();
+        Self { digest: Digest::of(&document), document }
     }
 
     /// Checks what was found under `digest`.

@@ -11,6 +11,7 @@ pub type CloudProjectId = Id<kind::CloudProject>;
 pub type CommandId = Id<kind::Command>;
 pub type EventId = Id<kind::Event>;
 pub type PrincipalId = Id<kind::Principal>;
+pub type ProposalId = Id<kind::Proposal>;
 pub type SessionId = Id<kind::Session>;
 pub type TenantId = Id<kind::Tenant>;
 pub type TokenId = Id<kind::Token>;
@@ -53,5 +54,5 @@ mod kind {
         )*};
     }
 
-    kinds!(Attempt, CloudProject, Command, Event, Principal, Session, Tenant, Token);
+    kinds!(Attempt, CloudProject, Command, Event, Principal, Proposal, Session, Tenant, Token);
 }

@@ -2,6 +2,7 @@
 
 use std::{array, fmt, str::FromStr};
 
+use hkdf::Hkdf;
 use sha2::{Digest as _, Sha256};
 
 /// The Workers' secret that holds the install key.
@@ -29,6 +30,14 @@ impl Key {
     /// Names the key without revealing it.
     pub fn id(&self) -> String {
         hex::encode(&Sha256::digest(self.0)[..8])
+    }
+
+    /// A key for one purpose, which says nothing of this one or of any other purpose's.
+    #[expect(clippy::expect_used, reason = "HKDF refuses only an output of more than 8,160 bytes")]
+    pub fn derive(&self, purpose: &str) -> [u8; 32] {
+        let mut key = [0; 32];
+        Hkdf::<Sha256>::new(None, &self.0).expand(purpose.as_bytes(), &mut key).expect("32 bytes are few");
+        key
     }
 
     /// Hides this key from everyone who does not know `pad`.

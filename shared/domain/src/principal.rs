@@ -1,11 +1,12 @@
 //! Who is acting, and what they may do.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
     command::Command,
     id::{PrincipalId, TenantId, TokenId},
-    operation::Operation,
     system,
     text::Email,
 };
@@ -23,10 +24,25 @@ pub enum Caller {
 pub struct Principal {
     pub tenant: TenantId,
     pub id: PrincipalId,
+    pub name: String,
     pub role: Role,
+    /// Whom they count as where people are counted: their own Access identity, or else that of
+    /// whoever made their credential and so has seen it. Root, and all that root made, is nobody.
+    pub person: Option<Email>,
     pub scope: Scope,
     pub credential: Credential,
     pub tenant_is_suspended: bool,
+}
+
+/// A principal as the record names them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Actor {
+    pub id: PrincipalId,
+    pub name: String,
+    pub role: Role,
+    pub person: Option<Email>,
+    /// The token that they used, if they used one.
+    pub token: Option<TokenId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -78,7 +94,9 @@ pub enum Permission {
     Probe,
     ReadCommands,
     RequestCommands,
-    /// See the tenant's flags, artifacts and cloud projects.
+    /// Approve, reject and resolve commands, and file receipts.
+    Approve,
+    /// See the tenant's catalog, record, flags, artifacts and cloud projects.
     ReadSettings,
     /// See the tenant's members, and use the console.
     ActAsPerson,
@@ -93,6 +111,12 @@ pub enum Permission {
 impl Role {
     pub fn is_person(self) -> bool {
         matches!(self, Self::Admin | Self::Operator | Self::Viewer)
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
     }
 }
 
@@ -136,6 +160,7 @@ impl Principal {
             Permission::Probe => is_system && is_full && matches!(role, Admin | Probe),
             Permission::ReadCommands => reads || role == Probe,
             Permission::RequestCommands => matches!(role, Admin | Operator | Agent | Probe),
+            Permission::Approve => is_full && matches!(role, Admin | Operator),
             Permission::ReadSettings => reads,
             Permission::ActAsPerson => role.is_person(),
             Permission::IssueTokens => is_full && role.is_person(),
@@ -145,15 +170,23 @@ impl Principal {
         }
     }
 
-    pub fn may_request(&self, operation: &Operation) -> bool {
-        self.may(Permission::RequestCommands)
-            && (self.role != Role::Probe || matches!(operation, Operation::Ping(_)))
+    pub fn may_request(&self, operation: &str) -> bool {
+        self.may(Permission::RequestCommands) && (self.role != Role::Probe || operation == system::PING)
     }
 
     pub fn may_read(&self, command: &Command) -> bool {
         command.tenant == self.tenant
             && self.may(Permission::ReadCommands)
-            && (self.role != Role::Probe || command.requested_by == self.id)
+            && (self.role != Role::Probe || command.requester.id == self.id)
+    }
+
+    pub fn may_cancel(&self, command: &Command) -> bool {
+        self.may_read(command) && (command.requester.id == self.id || self.may(Permission::Approve))
+    }
+
+    pub fn actor(&self) -> Actor {
+        let Self { id, role, .. } = *self;
+        Actor { id, name: self.name.clone(), role, person: self.person.clone(), token: self.token() }
     }
 
     pub fn with_full_scope(&self) -> Self {

@@ -14,6 +14,9 @@ pub const ROOT: PrincipalId = PrincipalId::new(uuid!("00000000-0000-4000-8000-00
 /// The principal that the installer verifies as.
 pub const PROBE: PrincipalId = PrincipalId::new(uuid!("00000000-0000-4000-8000-000000000002"));
 
+/// The built-in operation that crosses both queues and the reports bucket, and changes nothing.
+pub const PING: &str = "system.ping";
+
 /// The system tenant's flag that lets people whom Access verifies register a tenant of their own.
 pub const SELF_REGISTRATION: &str = "self-registration";
 /// The feature flags of a new installation, and whether each is on.
@@ -34,3 +37,18 @@ pub const CORS_ORIGINS_KEY: &str = "http:cors_origins";
 pub const BUILD_VARIABLE: &str = "MNEMOSE_BUILD";
 /// The Workers' variable that holds the profile, `solo` or `prod`.
 pub const PROFILE_VARIABLE: &str = "MNEMOSE_PROFILE";
+
+/// How much an installation asks of the people who run it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Profile {
+    Solo,
+    /// Nobody approves, or loosens the rules, alone.
+    Prod,
+}
+
+impl Profile {
+    /// A name that this release does not know gets the stricter rules.
+    pub fn named(name: &str) -> Self {
+        if name == "solo" { Self::Solo } else { Self::Prod }
+    }
+}

@@ -21,16 +21,21 @@ enum Shape {
 }
 
 pub const DESCRIPTION: Limit = Limit { field: "description", max_chars: 2000, shape: Shape::Prose };
+pub const ENVIRONMENT: Limit = Limit { field: "environment", max_chars: 64, shape: Shape::Handle };
 pub const IDEMPOTENCY_KEY: Limit = Limit { field: "idempotency key", max_chars: 128, shape: Shape::Prose };
 pub const KEY: Limit = Limit { field: "key", max_chars: 64, shape: Shape::Handle };
 pub const NAME: Limit = Limit { field: "name", max_chars: 254, shape: Shape::Label };
 pub const NONCE: Limit = Limit { field: "nonce", max_chars: 128, shape: Shape::Prose };
+pub const OPERATION: Limit = Limit { field: "operation's name", max_chars: 64, shape: Shape::Handle };
 pub const PROJECT_ID: Limit = Limit { field: "project id", max_chars: 128, shape: Shape::Label };
 pub const PROVIDER: Limit = Limit { field: "provider", max_chars: 64, shape: Shape::Handle };
 pub const REASON: Limit = Limit { field: "reason", max_chars: 2000, shape: Shape::Prose };
+pub const RESOURCE: Limit = Limit { field: "name", max_chars: 64, shape: Shape::Handle };
+pub const SECRET: Limit = Limit { field: "secret's name", max_chars: 64, shape: Shape::Handle };
 pub const SERVICE_TOKEN: Limit =
     Limit { field: "service token's client id", max_chars: 128, shape: Shape::Handle };
 pub const SLUG: Limit = Limit { field: "slug", max_chars: 64, shape: Shape::Handle };
+pub const TARGET: Limit = Limit { field: "target", max_chars: 128, shape: Shape::Label };
 const EMAIL: Limit = Limit { field: "email address", max_chars: 254, shape: Shape::Label };
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

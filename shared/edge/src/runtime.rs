@@ -1,15 +1,21 @@
 //! The clock, randomness and the log.
 
+use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use mnemose_store::{Level, Runtime, ServiceError};
 use uuid::Uuid;
-use worker::{Date, Env, console_error, console_log, console_warn};
+use worker::{Date, Delay, Env, console_error, console_log, console_warn};
 
 pub(crate) struct Workerd(pub Env);
 
+#[async_trait(?Send)]
 impl Runtime for Workerd {
     fn now(&self) -> Timestamp {
         Timestamp::UNIX_EPOCH + SignedDuration::from_millis(Date::now().as_millis().cast_signed())
+    }
+
+    async fn pause(&self, duration: SignedDuration) {
+        Delay::from(duration.unsigned_abs()).await;
     }
 
     fn random_uuid(&self) -> Uuid {

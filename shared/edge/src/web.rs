@@ -1,24 +1,54 @@
-use async_trait::async_trait;
-use mnemose_store::{ServiceError, Web};
-use worker::{AbortSignal, Fetch, Request, RequestInit, RequestRedirect, web_sys};
+//! Requests to the world outside, and bodies of a bounded size.
 
-const TIME_LIMIT_MS: u32 = 5000;
+use async_trait::async_trait;
+use futures::TryStreamExt;
+use mnemose_store::{ServiceError, Web, WebReply, WebRequest};
+use worker::{
+    AbortSignal, ByteStream, Fetch, Headers, Request, RequestInit, RequestRedirect, ResponseBody, Result,
+    web_sys,
+};
 
 pub(crate) struct Internet;
 
 #[async_trait(?Send)]
 impl Web for Internet {
-    async fn get(&self, url: &str) -> Result<String, ServiceError> {
-        let fetch = async {
-            let request =
-                Request::new_with_init(url, RequestInit::new().with_redirect(RequestRedirect::Manual))?;
-            let deadline = AbortSignal::from(web_sys::AbortSignal::timeout_with_u32(TIME_LIMIT_MS));
-            let mut response = Fetch::Request(request).send_with_signal(&deadline).await?;
-            match response.status_code() {
-                200 => response.text().await,
-                status => Err(format!("HTTP {status}").into()),
-            }
-        };
-        fetch.await.map_err(|error: worker::Error| ServiceError::new("a request", format!("{url}: {error}")))
+    async fn send(&self, request: WebRequest) -> Result<WebReply, ServiceError> {
+        let milliseconds = u32::try_from(request.time_limit.as_millis()).unwrap_or_default();
+        let deadline = AbortSignal::from(web_sys::AbortSignal::timeout_with_u32(milliseconds));
+        // The runtime's own message may quote the URL or a header.
+        fetch(request, &deadline).await.map_err(|_| {
+            let cause = if deadline.aborted() { "the time limit passed" } else { "the connection failed" };
+            ServiceError::new("a request", cause)
+        })
     }
+}
+
+async fn fetch(request: WebRequest, deadline: &AbortSignal) -> Result<WebReply> {
+    let headers = Headers::new();
+    for (name, value) in &request.headers {
+        headers.set(name, value)?;
+    }
+    let mut init = RequestInit::new();
+    init.with_method(request.method.into())
+        .with_headers(headers)
+        .with_body(request.body.map(Into::into))
+        .with_redirect(RequestRedirect::Manual);
+    let mut response =
+        Fetch::Request(Request::new_with_init(&request.url, &init)?).send_with_signal(deadline).await?;
+    let body = match response.body() {
+        ResponseBody::Empty => Vec::new(),
+        _ => read_up_to(response.stream()?, request.max_reply_bytes).await?,
+    };
+    Ok(WebReply { status: response.status_code(), body })
+}
+
+/// Stops reading just past `limit`: enough to tell that a body is too long, whatever its length.
+pub async fn read_up_to(mut chunks: ByteStream, limit: usize) -> Result<Vec<u8>> {
+    let mut body = Vec::new();
+    while body.len() <= limit
+        && let Some(chunk) = chunks.try_next().await?
+    {
+        body.extend(chunk);
+    }
+    Ok(body)
 }

@@ -76,7 +76,7 @@ pub async fn publish(
         sql: format!("{} ON CONFLICT DO UPDATE SET name = ?4, description = ?5", insert.sql).into(),
         ..insert
     });
-    transaction.record(by.tenant, &Act::PublishArtifact { key, provider })?;
+    transaction.record(by.tenant, &Act::PublishArtifact { key, provider });
     transaction.commit_reading(select(by.tenant, key)).await
 }
 
@@ -133,7 +133,7 @@ pub async fn change(
             InstallStatus::NotInstalled
         }
     };
-    transaction.record(tenant, &Act::SetArtifact { key, status })?;
+    transaction.record(tenant, &Act::SetArtifact { key, status });
     transaction.commit_reading(select(tenant, key)).await
 }
 

@@ -62,7 +62,7 @@ pub async fn delegate(
             "several artifacts for the provider {provider} are enabled; disable all but one"
         )),
     );
-    transaction.record(by.tenant, &Act::DelegateProject { provider, project_id })?;
+    transaction.record(by.tenant, &Act::DelegateProject { provider, project_id });
     let id: CloudProjectId = services.new_id();
     let upsert = sql!(
         format!(
@@ -89,7 +89,7 @@ pub async fn revoke(
         sql!("NOT EXISTS (SELECT 1 FROM cloud_projects WHERE tenant_id = ?1 AND id = ?2)", by.tenant, id),
         Refusal::NotFound(format!("there is no cloud project {id}")),
     );
-    transaction.record(by.tenant, &Act::RevokeProject { project: id })?;
+    transaction.record(by.tenant, &Act::RevokeProject { project: id });
     transaction
         .commit_reading(sql!(
             "DELETE FROM cloud_projects WHERE tenant_id = ?1 AND id = ?2 RETURNING *",

@@ -5,11 +5,14 @@ use std::{borrow::Cow, fmt::Display};
 use async_trait::async_trait;
 use jiff::Timestamp;
 use mnemose_domain::{
+    evidence::Phase,
     id::Id,
     lifecycle::State,
     principal::{Role, Scope},
     tenant::{ArtifactKind, InstallStatus, Status, Tier},
 };
+
+use crate::events::EventKind;
 
 #[async_trait(?Send)]
 pub trait Database {
@@ -102,6 +105,12 @@ impl From<&str> for Value {
     }
 }
 
+impl From<serde_json::Value> for Value {
+    fn from(json: serde_json::Value) -> Self {
+        Self::Text(json.to_string())
+    }
+}
+
 impl<Kind> From<Id<Kind>> for Value {
     fn from(id: Id<Kind>) -> Self {
         Self::Text(id.to_string())
@@ -125,4 +134,4 @@ macro_rules! stored_by_name {
     )*};
 }
 
-stored_by_name!(ArtifactKind, InstallStatus, Role, Scope, State, Status, Tier);
+stored_by_name!(ArtifactKind, EventKind, InstallStatus, Phase, Role, Scope, State, Status, Tier);

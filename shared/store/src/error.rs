@@ -11,8 +11,8 @@ pub enum StoreError {
     Service(#[from] ServiceError),
     #[error("a stored record cannot be read: {0}")]
     Unreadable(String),
-    #[error("a record cannot be written as JSON: {0}")]
-    Unwritable(serde_json::Error),
+    #[error("other writers kept coming first")]
+    Contended,
     #[error(transparent)]
     IllegalStep(#[from] IllegalStep),
 }

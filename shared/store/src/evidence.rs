@@ -1,15 +1,14 @@
 //! Keeps evidence: the document in the reports bucket, and its digest in the database.
 
-use jiff::Timestamp;
 use mnemose_domain::{
     command::Command,
     digest::Digest,
-    evidence::{BrokenEvidence, Evidence},
-    id::{AttemptId, CommandId, TenantId},
+    evidence::{BrokenEvidence, Evidence, Phase},
+    id::TenantId,
 };
-use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use crate::{Bucket, Rows, ServiceError, Statement, StoreError, database::sql, row};
+use crate::{Bucket, ServiceError, Services, Statement, database::sql};
 
 /// Reads a document back. The outer error means that the bucket did not answer, and the inner one
 /// that it gave the wrong answer.
@@ -22,44 +21,33 @@ pub async fn read(
     Ok(Evidence::check(digest, found))
 }
 
+/// Gives no digest if nothing was seen.
 pub(crate) async fn write(
-    reports: &dyn Bucket,
-    tenant: TenantId,
-    evidence: Evidence,
-) -> Result<Digest, ServiceError> {
-    reports.put(&key(tenant, &evidence.digest), evidence.document).await?;
-    Ok(evidence.digest)
+    services: &Services,
+    command: &Command,
+    phase: Phase,
+    seen: Map<String, Value>,
+) -> Result<Option<Digest>, ServiceError> {
+    if seen.is_empty() {
+        return Ok(None);
+    }
+    let Evidence { digest, document } = Evidence::new(command.id, phase, seen, services.runtime.now());
+    services.reports.put(&key(command.tenant, &digest), document).await?;
+    Ok(Some(digest))
 }
 
 fn key(tenant: TenantId, digest: &Digest) -> String {
     format!("{tenant}/evidence/{digest}.json")
 }
 
-pub(crate) fn insert(command: &Command, attempt: AttemptId, digest: &Digest, now: Timestamp) -> Statement {
+pub(crate) fn insert(command: &Command, phase: Phase, digest: &Digest, is_late: bool) -> Statement {
     sql!(
-        "INSERT INTO evidence (tenant_id, command_id, attempt_id, digest, recorded_at) VALUES (?1, ?2, ?3, ?4, ?5)",
+        "INSERT INTO evidence (tenant_id, command_id, position, phase, digest, is_late)
+         VALUES (?1, ?2, (SELECT count(*) FROM evidence WHERE tenant_id = ?1 AND command_id = ?2), ?3, ?4, ?5)",
         command.tenant,
         command.id,
-        attempt,
+        phase,
         digest.as_str(),
-        now,
+        is_late,
     )
-}
-
-pub(crate) fn select_latest(tenant: TenantId, command: CommandId) -> Statement {
-    sql!(
-        "SELECT digest FROM evidence
-         WHERE tenant_id = ?1 AND command_id = ?2
-           AND attempt_id = (SELECT attempt_id FROM commands WHERE tenant_id = ?1 AND id = ?2)",
-        tenant,
-        command,
-    )
-}
-
-pub(crate) fn decode(rows: Rows) -> Result<Option<Digest>, StoreError> {
-    #[derive(Deserialize)]
-    struct Row {
-        digest: Digest,
-    }
-    Ok(row::first::<Row>(rows)?.map(|row| row.digest))
 }

@@ -13,12 +13,13 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use mnemose_domain::{
     id::Uuid,
+    key::KEY_SECRET,
     system::{BUILD_VARIABLE, PROFILE_VARIABLE},
 };
 
 use crate::{
     Bucket, Database, DatabaseError, Level, Namespace, Queue, Rows, Runtime, ServiceError, Services,
-    Statement, Web,
+    Statement, Web, WebReply, WebRequest,
     consumer::{Consumer, Delivery, Disposition},
     sqlite::Sqlite,
 };
@@ -40,8 +41,7 @@ pub struct World {
     pub reports: Rc<Fake<Objects>>,
     pub config: Rc<Fake<Texts>>,
     pub sessions: Rc<Fake<Texts>>,
-    /// By URL.
-    pub web: Rc<Fake<Texts>>,
+    pub web: Rc<Fake<Server>>,
     pub commands: Rc<Fake<Messages>>,
     pub events: Rc<Fake<Messages>>,
     pub runtime: Rc<FakeRuntime>,
@@ -50,6 +50,8 @@ pub struct World {
 
 pub type Objects = RefCell<BTreeMap<String, Vec<u8>>>;
 pub type Texts = RefCell<BTreeMap<String, String>>;
+/// Whatever is at the other end of every request. `None` is no reply.
+pub type Server = RefCell<Box<dyn FnMut(&WebRequest) -> Option<WebReply>>>;
 pub type Messages = RefCell<Vec<String>>;
 
 /// A service whose `state` a test can reach without counting as a call.
@@ -76,14 +78,18 @@ impl World {
     /// Migrated, but not seeded.
     pub fn migrated() -> Self {
         let faults = Rc::default();
-        let variables = [(BUILD_VARIABLE, "test-build".into()), (PROFILE_VARIABLE, "solo".into())];
+        let variables = [
+            (BUILD_VARIABLE, "test-build".into()),
+            (PROFILE_VARIABLE, "solo".into()),
+            (KEY_SECRET, "4b".repeat(32)),
+        ];
         Self {
             db: Fake::new(Sqlite::migrated(), &faults),
             assets: Fake::new(RefCell::default(), &faults),
             reports: Fake::new(RefCell::default(), &faults),
             config: Fake::new(RefCell::default(), &faults),
             sessions: Fake::new(RefCell::default(), &faults),
-            web: Fake::new(RefCell::default(), &faults),
+            web: Fake::new(RefCell::new(Box::new(|_| None)), &faults),
             commands: Fake::new(RefCell::default(), &faults),
             events: Fake::new(RefCell::default(), &faults),
             runtime: Rc::new(FakeRuntime {
@@ -106,6 +112,10 @@ impl World {
             events: self.events.clone(),
             runtime: self.runtime.clone(),
         }
+    }
+
+    pub fn serve(&self, server: impl FnMut(&WebRequest) -> Option<WebReply> + 'static) {
+        *self.web.state.borrow_mut() = Box::new(server);
     }
 
     pub fn wait(&self, duration: SignedDuration) {
@@ -205,9 +215,10 @@ impl Namespace for Fake<Texts> {
 }
 
 #[async_trait(?Send)]
-impl Web for Fake<Texts> {
-    async fn get(&self, url: &str) -> Result<String, ServiceError> {
-        Namespace::get(self, url).await?.ok_or_else(|| ServiceError::new("a request", "HTTP 404"))
+impl Web for Fake<Server> {
+    async fn send(&self, request: WebRequest) -> Result<WebReply, ServiceError> {
+        let reply = self.call(async { self.state.borrow_mut()(&request) }).await?;
+        reply.ok_or_else(|| ServiceError::new("a request", "the connection was lost"))
     }
 }
 
@@ -219,7 +230,12 @@ impl Queue for Fake<Messages> {
     }
 }
 
+#[async_trait(?Send)]
 impl Runtime for FakeRuntime {
+    async fn pause(&self, duration: SignedDuration) {
+        self.elapsed.set(self.elapsed.get() + SignedDuration::from_millis(duration.as_millis() as i64));
+    }
+
     fn now(&self) -> Timestamp {
         Timestamp::constant(1_800_000_000, 0) + self.elapsed.get()
     }

@@ -1,10 +1,20 @@
 //! A tenant's feature flags.
 
 use jiff::Timestamp;
-use mnemose_domain::{act::Act, id::TenantId, principal::Principal, text};
+use mnemose_domain::{
+    act::Act,
+    id::{AttemptId, CommandId, TenantId},
+    principal::Principal,
+    system, text,
+};
 use serde::Deserialize;
 
-use crate::{Database, Page, Paging, Refusal, Services, database::sql, row, transaction::Transaction};
+use crate::{
+    Database, Page, Paging, Refusal, Services, StoreError,
+    database::{query, sql},
+    row, tenants,
+    transaction::Transaction,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Flag {
@@ -22,29 +32,43 @@ pub async fn list(db: &dyn Database, tenant: TenantId, paging: &Paging) -> Resul
 }
 
 pub async fn set(services: &Services, by: &Principal, key: &str, enabled: bool) -> Result<Flag, Refusal> {
-    text::KEY.check(key)?;
-    let mut transaction = Transaction::by(services, by);
-    transaction.record(by.tenant, &Act::SetFlag { key, enabled: Some(enabled) })?;
-    let upsert = sql!(
-        "INSERT INTO feature_flags (tenant_id, key, enabled, updated_at) VALUES (?1, ?2, ?3, ?4)
-         ON CONFLICT DO UPDATE SET enabled = ?3, updated_at = ?4 RETURNING *",
-        by.tenant,
-        key,
-        enabled,
-        transaction.now,
-    );
+    let mut transaction = change(services, by, key)?;
+    transaction.record(by.tenant, &Act::SetFlag { key, enabled: Some(enabled) });
+    let upsert = sql!(upsert_where("true"), by.tenant, key, enabled, transaction.now);
     transaction.commit_reading(upsert).await
+}
+
+/// Writes only while the attempt holds its command, so one that was taken for dead changes nothing.
+pub(crate) async fn set_as_attempt(
+    services: &Services,
+    tenant: TenantId,
+    (command, attempt): (CommandId, AttemptId),
+    key: &str,
+    enabled: bool,
+) -> Result<(), StoreError> {
+    let is_running = "EXISTS (SELECT 1 FROM commands WHERE tenant_id = ?1 AND id = ?5 AND attempt_id = ?6 AND state = 'RUNNING')";
+    let upsert =
+        sql!(upsert_where(is_running), tenant, key, enabled, services.runtime.now(), command, attempt);
+    Ok(services.db.batch(vec![upsert]).await.map(drop)?)
+}
+
+pub(crate) async fn is_enabled(db: &dyn Database, tenant: TenantId, key: &str) -> Result<bool, StoreError> {
+    let [rows] = query(
+        db,
+        [sql!("SELECT 1 FROM feature_flags WHERE tenant_id = ?1 AND key = ?2 AND enabled", tenant, key)],
+    )
+    .await?;
+    Ok(!rows.is_empty())
 }
 
 /// Gives the flag as it was.
 pub async fn remove(services: &Services, by: &Principal, key: &str) -> Result<Flag, Refusal> {
-    text::KEY.check(key)?;
-    let mut transaction = Transaction::by(services, by);
+    let mut transaction = change(services, by, key)?;
     transaction.refuse_if(
         sql!("NOT EXISTS (SELECT 1 FROM feature_flags WHERE tenant_id = ?1 AND key = ?2)", by.tenant, key),
         Refusal::NotFound(format!("there is no flag {key}")),
     );
-    transaction.record(by.tenant, &Act::SetFlag { key, enabled: None })?;
+    transaction.record(by.tenant, &Act::SetFlag { key, enabled: None });
     transaction
         .commit_reading(sql!(
             "DELETE FROM feature_flags WHERE tenant_id = ?1 AND key = ?2 RETURNING *",
@@ -52,4 +76,21 @@ pub async fn remove(services: &Services, by: &Principal, key: &str) -> Result<Fl
             key
         ))
         .await
+}
+
+/// A freeze holds the tenant's flags too, but must never keep registration open.
+fn change<'a>(services: &'a Services, by: &Principal, key: &str) -> Result<Transaction<'a>, Refusal> {
+    text::KEY.check(key)?;
+    let mut transaction = Transaction::by(services, by);
+    if (by.tenant, key) != (system::TENANT, system::SELF_REGISTRATION) {
+        transaction.refuse_if(tenants::is_frozen(by.tenant), Refusal::Conflict(tenants::FROZEN.into()));
+    }
+    Ok(transaction)
+}
+
+fn upsert_where(condition: &str) -> String {
+    format!(
+        "INSERT INTO feature_flags (tenant_id, key, enabled, updated_at) SELECT ?1, ?2, ?3, ?4 WHERE {condition}
+         ON CONFLICT DO UPDATE SET enabled = ?3, updated_at = ?4 RETURNING *"
+    )
 }

@@ -4,9 +4,10 @@
 use jiff::Timestamp;
 use mnemose_domain::{
     id::{PrincipalId, SessionId, TenantId, TokenId},
-    principal::{AccessIdentity, Credential, Principal, Role, Scope},
+    principal::{AccessIdentity, Actor, Credential, Principal, Role, Scope},
     system,
     tenant::Status,
+    text::Email,
     token::TokenHash,
 };
 use serde::Deserialize;
@@ -17,14 +18,16 @@ use crate::{
     row,
 };
 
-const MEMBER: &str = "p.tenant_id, p.id, p.role, t.status
+const MEMBER: &str = "p.tenant_id, p.id, p.name, p.role, t.status
     FROM principals p JOIN tenants t ON t.id = p.tenant_id AND p.status = 'active'";
 
 #[derive(Deserialize)]
 struct Member {
     tenant_id: TenantId,
     id: PrincipalId,
+    name: String,
     role: Role,
+    person: Option<Email>,
     status: Status,
 }
 
@@ -38,8 +41,17 @@ struct Holder {
 
 impl Member {
     fn acting_with(self, scope: Scope, credential: Credential) -> Principal {
-        let Self { tenant_id: tenant, id, role, status } = self;
-        Principal { tenant, id, role, scope, credential, tenant_is_suspended: status == Status::Suspended }
+        let Self { tenant_id: tenant, id, name, role, person, status } = self;
+        Principal {
+            tenant,
+            id,
+            name,
+            role,
+            person,
+            scope,
+            credential,
+            tenant_is_suspended: status == Status::Suspended,
+        }
     }
 }
 
@@ -73,12 +85,26 @@ pub async fn by_access(
 ) -> Result<Option<Principal>, StoreError> {
     let (column, value) = column_of(identity);
     let select = format!(
-        "SELECT {MEMBER} WHERE p.{column} = ?1 AND (?2 IS NULL OR ?2 IN (t.id, t.slug)) 
+        "SELECT coalesce(p.email, p.person) AS person, {MEMBER} WHERE p.{column} = ?1 AND (?2 IS NULL OR ?2 IN (t.id, t.slug)) 
          ORDER BY t.id <> ?3, t.registered_by IS NOT ?1, p.created_at, p.id LIMIT 1"
     );
     let [rows] = query(db, [sql!(select, value, tenant, system::TENANT)]).await?;
     Ok(row::first::<Member>(rows)?
         .map(|member| member.acting_with(Scope::Full, Credential::Access(identity.clone()))))
+}
+
+/// An SQL condition: `actor` has another role now, or their token is revoked, or they or their
+/// tenant cannot act at all.
+pub(crate) fn has_lost_authority(tenant: TenantId, actor: &Actor) -> Statement {
+    sql!(
+        "NOT EXISTS (SELECT 1 FROM principals p JOIN tenants t ON t.id = p.tenant_id
+                     WHERE p.tenant_id = ?1 AND p.id = ?2 AND p.role = ?3 AND p.status = 'active' AND t.status = 'ACTIVE')
+         OR EXISTS (SELECT 1 FROM tokens WHERE tenant_id = ?1 AND id = ?4 AND revoked_at IS NOT NULL)",
+        tenant,
+        actor.id,
+        actor.role,
+        actor.token,
+    )
 }
 
 pub(crate) fn column_of(identity: &AccessIdentity) -> (&'static str, &str) {
@@ -91,7 +117,7 @@ pub(crate) fn column_of(identity: &AccessIdentity) -> (&'static str, &str) {
 /// `which` picks a token `k`. Its first parameter is the time.
 async fn holder(db: &dyn Database, which: Statement) -> Result<Option<Principal>, StoreError> {
     let sql = format!(
-        "SELECT k.id AS token_id, k.scope, {MEMBER}
+        "SELECT k.id AS token_id, k.scope, coalesce(p.email, k.person) AS person, {MEMBER}
          JOIN tokens k ON k.tenant_id = p.tenant_id AND k.principal_id = p.id
          WHERE {} AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ?1)",
         which.sql

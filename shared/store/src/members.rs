@@ -5,17 +5,18 @@ use mnemose_domain::{
     act::Act,
     id::{PrincipalId, TenantId},
     principal::{AccessIdentity, Principal, Role},
-    system,
+    system::{self, Profile},
     text::{self, Email},
 };
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::{
     Database, Page, Paging, Refusal, Services, Statement, StoreError,
     database::{query, sql},
     identity,
     page::OLDEST_FIRST,
-    row,
+    proposals, row,
     transaction::Transaction,
 };
 
@@ -73,6 +74,20 @@ pub async fn add(
         Refusal::Conflict(format!("{value} is already a member with another role; change the role instead")),
     );
     let select = enrol(&mut transaction, by.tenant, services.new_id(), identity, name, role)?;
+    transaction.write(sql!(
+        "UPDATE principals SET person = ?3 WHERE tenant_id = ?1 AND service_token = ?2",
+        by.tenant,
+        value,
+        by.person.as_ref().map(Email::as_str),
+    ));
+    // Whoever is alone could otherwise never gain a second person.
+    let is_first_peer =
+        role == Role::Admin && services.profile()? == Profile::Prod && !has_peer(&*services.db, by).await?;
+    if !is_first_peer {
+        let details = json!({ "identity": identity, "name": name, "role": role });
+        proposals::require_second_person(&mut transaction, by, &format!("add {value} as {role}"), details)
+            .await?;
+    }
     transaction.commit_reading(select).await
 }
 
@@ -112,7 +127,7 @@ pub(crate) fn enrol(
         transaction.now,
     ));
     transaction
-        .record(tenant, &Act::AddMember { name: name.unwrap_or(value), role, identity: Some(identity) })?;
+        .record(tenant, &Act::AddMember { name: name.unwrap_or(value), role, identity: Some(identity) });
     Ok(sql!(format!("SELECT * FROM principals WHERE {column} = ?2 AND tenant_id = ?1"), tenant, value))
 }
 
@@ -122,7 +137,7 @@ pub async fn set_role(
     id: PrincipalId,
     role: Role,
 ) -> Result<Member, Refusal> {
-    let mut transaction = change(services, by, id)?;
+    let mut transaction = change(services, by, id, Some(role)).await?;
     // Otherwise a token that an agent holds could come to approve.
     transaction.refuse_if(
         sql!(
@@ -141,13 +156,13 @@ pub async fn set_role(
         role
     ));
     keep_an_admin(&mut transaction, by.tenant);
-    transaction.record(by.tenant, &Act::SetRole { member: id, role })?;
+    transaction.record(by.tenant, &Act::SetRole { member: id, role });
     transaction.commit_reading(select(by.tenant, id)).await
 }
 
 /// Their tokens are revoked too, so that none comes back if they are added again.
 pub async fn remove(services: &Services, by: &Principal, id: PrincipalId) -> Result<Member, Refusal> {
-    let mut transaction = change(services, by, id)?;
+    let mut transaction = change(services, by, id, None).await?;
     transaction.write(sql!(
         "UPDATE principals SET status = 'removed' WHERE tenant_id = ?1 AND id = ?2",
         by.tenant,
@@ -160,7 +175,7 @@ pub async fn remove(services: &Services, by: &Principal, id: PrincipalId) -> Res
         transaction.now,
     ));
     keep_an_admin(&mut transaction, by.tenant);
-    transaction.record(by.tenant, &Act::RemoveMember { member: id })?;
+    transaction.record(by.tenant, &Act::RemoveMember { member: id });
     transaction.commit_reading(select(by.tenant, id)).await
 }
 
@@ -184,22 +199,58 @@ fn keep_an_admin(transaction: &mut Transaction, tenant: TenantId) {
     );
 }
 
-/// Starts a change to an existing member.
-fn change<'a>(services: &'a Services, by: &Principal, id: PrincipalId) -> Result<Transaction<'a>, Refusal> {
+/// Starts a change that leaves an existing member with the role `to`, or with none.
+async fn change<'a>(
+    services: &'a Services,
+    by: &Principal,
+    id: PrincipalId,
+    to: Option<Role>,
+) -> Result<Transaction<'a>, Refusal> {
     if by.tenant == system::TENANT && [system::ROOT, system::PROBE].contains(&id) {
         let cause = "this member is the installer's, and the system tenant's admin of last resort; revoke its token instead";
         return Err(Refusal::Conflict(cause.into()));
     }
+    let member =
+        find(&*services.db, by.tenant, id).await?.filter(|member| member.status != MemberStatus::Removed);
+    let member = member.ok_or_else(|| Refusal::NotFound(format!("there is no member {id}")))?;
     let mut transaction = Transaction::by(services, by);
     transaction.refuse_if(
         sql!(
-            "NOT EXISTS (SELECT 1 FROM principals WHERE tenant_id = ?1 AND id = ?2 AND status <> 'removed')",
+            "NOT EXISTS (SELECT 1 FROM principals WHERE tenant_id = ?1 AND id = ?2 AND role = ?3 AND status <> 'removed')",
             by.tenant,
-            id
+            id,
+            member.role,
         ),
-        Refusal::NotFound(format!("there is no member {id}")),
+        Refusal::Conflict("the member has just been changed; look again".into()),
     );
+    if loosens(&member, to) {
+        let summary =
+            to.map_or(format!("remove {}", member.name), |role| format!("make {} {role}", member.name));
+        let details = json!({ "member": id, "from": member.role, "to": to });
+        proposals::require_second_person(&mut transaction, by, &summary, details).await?;
+    }
     Ok(transaction)
+}
+
+/// Losing an admin who could be the second person is as much a loosening as a promotion.
+fn loosens(member: &Member, to: Option<Role>) -> bool {
+    match (member.role, to) {
+        (from, Some(to)) if from == to => false,
+        (Role::Admin, _) => member.email.is_some() && member.status == MemberStatus::Active,
+        (_, None | Some(Role::Viewer)) => false,
+        _ => true,
+    }
+}
+
+/// Whether some other person could countersign for `by`.
+async fn has_peer(db: &dyn Database, by: &Principal) -> Result<bool, StoreError> {
+    let select = sql!(
+        "SELECT 1 FROM principals WHERE tenant_id = ?1 AND role = 'admin' AND status = 'active' AND email <> coalesce(?2, '')",
+        by.tenant,
+        by.person.as_ref().map(Email::as_str),
+    );
+    let [peers] = query(db, [select]).await?;
+    Ok(!peers.is_empty())
 }
 
 fn select(tenant: TenantId, id: PrincipalId) -> Statement {

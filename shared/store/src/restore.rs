@@ -7,6 +7,7 @@
 use jiff::Timestamp;
 use mnemose_domain::{
     act::Act,
+    command::Grounds,
     id::{CommandId, TenantId},
     lifecycle::Step,
     receipt::Receipt,
@@ -17,9 +18,9 @@ use serde::Deserialize;
 use crate::{
     Database, StoreError,
     change::{Change, insert_receipt},
-    commands,
+    commands::stored,
     database::{query, sql},
-    row,
+    history, row,
 };
 
 #[derive(Deserialize)]
@@ -33,7 +34,8 @@ struct Unfinished {
     id: CommandId,
 }
 
-/// Freezes every tenant, voids every credential and interrupts every unfinished command.
+/// Freezes every tenant, voids every credential and countersignature, suspends all autonomy and
+/// interrupts every unfinished command.
 pub async fn void_authority(
     db: &dyn Database,
     backup_taken_at: Timestamp,
@@ -52,6 +54,8 @@ pub async fn void_authority(
         sql!("UPDATE tenants SET frozen = 1"),
         sql!("UPDATE tokens SET revoked_at = ?1 WHERE revoked_at IS NULL", now),
         sql!("DELETE FROM sessions"),
+        sql!("DELETE FROM proposals"),
+        history::suspend_all(now),
         // Access would let these in with no token, though they may have been removed since.
         sql!(
             "UPDATE principals SET status = 'suspended' WHERE status = 'active' AND coalesce(email, service_token) IS NOT NULL"
@@ -64,13 +68,14 @@ pub async fn void_authority(
         ),
     ];
     for Tenant { id } in row::all(tenants)? {
-        batch.push(insert_receipt(&Receipt::of_act(id, None, &Act::Restore { backup_taken_at }, now))?);
+        batch.push(insert_receipt(&Receipt::of_act(id, None, &Act::Restore { backup_taken_at }, now)));
     }
     for Unfinished { tenant_id, id } in row::all(unfinished)? {
-        let command = commands::load(db, tenant_id, id).await?;
-        let mut change = Change::new(command.ok_or_else(|| row::unreadable("a command is gone"))?, now);
-        change.take(&Step::Restore)?;
-        batch.extend(change.into_writes().1);
+        let command = stored::load(db, tenant_id, id).await?;
+        let mut change: Change =
+            Change::new(command.ok_or_else(|| row::unreadable("a command is gone"))?, now);
+        change.take(&Step::Restore, Grounds::default())?;
+        batch.extend(change.into_writes());
     }
     db.batch(batch).await?;
     Ok(())

@@ -4,9 +4,13 @@ use std::{fmt::Display, rc::Rc};
 
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
-use mnemose_domain::id::{Id, Uuid};
+use mnemose_domain::{
+    id::{Id, Uuid},
+    key::{KEY_SECRET, Key},
+    system::{PROFILE_VARIABLE, Profile},
+};
 
-use crate::Database;
+use crate::{Database, StoreError};
 
 #[derive(Clone)]
 pub struct Services {
@@ -38,8 +42,26 @@ pub trait Namespace {
 
 #[async_trait(?Send)]
 pub trait Web {
-    /// The text at `url`. Any answer but 200, a redirect included, is an error.
-    async fn get(&self, url: &str) -> Result<String, ServiceError>;
+    /// Never follows a redirect. After an error the caller cannot tell whether the request arrived.
+    /// No error quotes the request.
+    async fn send(&self, request: WebRequest) -> Result<WebReply, ServiceError>;
+}
+
+/// May hold secrets, so nothing prints it.
+#[derive(Clone)]
+pub struct WebRequest {
+    pub method: String,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
+    pub time_limit: SignedDuration,
+    /// Reading stops just past this.
+    pub max_reply_bytes: usize,
+}
+
+pub struct WebReply {
+    pub status: u16,
+    pub body: Vec<u8>,
 }
 
 #[async_trait(?Send)]
@@ -48,9 +70,11 @@ pub trait Queue {
     async fn send(&self, messages: Vec<String>) -> Result<(), ServiceError>;
 }
 
+#[async_trait(?Send)]
 pub trait Runtime {
     /// The time, in whole milliseconds.
     fn now(&self) -> Timestamp;
+    async fn pause(&self, duration: SignedDuration);
     fn random_uuid(&self) -> Uuid;
     /// Random bytes that are fit for a secret.
     fn entropy(&self) -> Result<[u8; 32], ServiceError>;
@@ -79,9 +103,25 @@ impl ServiceError {
     pub fn new(service: &'static str, cause: impl Display) -> Self {
         Self { service, cause: cause.to_string() }
     }
+
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
 }
 
 impl Services {
+    pub fn profile(&self) -> Result<Profile, StoreError> {
+        Ok(Profile::named(&self.runtime.variable(PROFILE_VARIABLE)?))
+    }
+
+    pub fn install_key(&self) -> Result<Key, StoreError> {
+        Ok(self
+            .runtime
+            .variable(KEY_SECRET)?
+            .parse()
+            .map_err(|cause| ServiceError::new(KEY_SECRET, cause))?)
+    }
+
     pub(crate) fn new_id<Kind>(&self) -> Id<Kind> {
         Id::new(self.runtime.random_uuid())
     }

@@ -29,7 +29,7 @@ pub async fn set_cors_origins(
         )));
     }
     let mut transaction = Transaction::by(services, by);
-    transaction.record(by.tenant, &Act::SetCorsOrigins { origins })?;
+    transaction.record(by.tenant, &Act::SetCorsOrigins { origins });
     transaction.commit().await?;
     let value = serde_json::json!(origins).to_string();
     Ok(services.config.put(CORS_ORIGINS_KEY, &value, None).await.map_err(StoreError::from)?)

@@ -6,6 +6,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use mnemose_domain::{
+    command::Grounds,
     id::{CommandId, EventId, Id, TenantId},
     lifecycle::Step,
     message::Message,
@@ -15,8 +16,8 @@ use serde_json::json;
 
 use crate::{
     Level, Services, Statement, StoreError,
-    change::Change,
-    commands,
+    change::commit_step,
+    commands::stored,
     database::{query, sql},
     outbox, row,
 };
@@ -28,8 +29,8 @@ pub const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(1);
 pub const MAX_RESENDS: u32 = 30;
 /// How many commands, and how many events, one sweep sends again.
 pub const RESENDS_PER_SWEEP: u32 = 300;
-/// Giving up on a command takes five statements, and the free plan allows 50 in one invocation.
-const ABANDONED_PER_SWEEP: u32 = 8;
+/// Giving up on a command takes up to eight statements, and the free plan allows 50 in one invocation.
+const ABANDONED_PER_SWEEP: u32 = 4;
 
 #[derive(Deserialize)]
 struct Due<Id> {
@@ -42,8 +43,8 @@ pub async fn sweep(services: &Services) -> Result<(), StoreError> {
     let [commands, events, exhausted_commands, exhausted_events] = query(
         &*services.db,
         [
-            claim("commands", now),
-            claim("events", now),
+            claim("commands", "iif(expires_at > ?1, expires_at, ?1 + 1000 * ?3)", now),
+            claim("events", "?1 + 1000 * ?3", now),
             select_exhausted_commands(now),
             drop_exhausted_events(now),
         ],
@@ -63,7 +64,7 @@ pub async fn sweep(services: &Services) -> Result<(), StoreError> {
         services.runtime.log(Level::Error, "event.abandoned", json!({ "eventId": event.id }));
     }
     for command in row::all(exhausted_commands)? {
-        abandon(services, command, now).await?;
+        abandon(services, command).await?;
     }
     Ok(())
 }
@@ -72,11 +73,12 @@ fn messages<Kind>(due: Vec<Due<Id<Kind>>>, message: fn(TenantId, Id<Kind>) -> Me
     due.into_iter().map(|due| message(due.tenant_id, due.id)).collect()
 }
 
-/// Moves the longest-waiting rows of `table` to their next turn, and gives their ids.
-fn claim(table: &'static str, now: Timestamp) -> Statement {
+/// Moves the longest-waiting rows of `table` to their next turn, no later than the SQL expression
+/// `latest`, and gives their ids.
+fn claim(table: &'static str, latest: &'static str, now: Timestamp) -> Statement {
     sql!(
         format!(
-            "UPDATE {table} SET due_at = ?1 + 1000 * min(?2 << resends, ?3), resends = resends + 1
+            "UPDATE {table} SET due_at = min(?1 + 1000 * min(?2 << resends, ?3), {latest}), resends = resends + 1
              WHERE rowid IN (SELECT rowid FROM {table} WHERE due_at <= ?1 AND resends < ?4 ORDER BY due_at LIMIT ?5)
              RETURNING tenant_id, id"
         ),
@@ -109,16 +111,15 @@ fn drop_exhausted_events(now: Timestamp) -> Statement {
     )
 }
 
-async fn abandon(services: &Services, due: Due<CommandId>, now: Timestamp) -> Result<(), StoreError> {
-    let command = match commands::load(&*services.db, due.tenant_id, due.id).await {
+async fn abandon(services: &Services, due: Due<CommandId>) -> Result<(), StoreError> {
+    let command = match stored::load(&*services.db, due.tenant_id, due.id).await {
         Ok(Some(command)) => command,
         Ok(None) => return Ok(()),
         Err(StoreError::Unreadable(cause)) => return set_aside(services, due, &cause).await,
         Err(error) => return Err(error),
     };
-    let mut change = Change::new(command, now);
-    match change.take(&Step::Abandon) {
-        Ok(()) => change.commit(services).await.map(drop),
+    match commit_step(services, command, &Step::Abandon, Grounds::default()).await {
+        Ok(_) => Ok(()),
         // A runner has taken it up since it was selected.
         Err(StoreError::IllegalStep(_)) => Ok(()),
         Err(error) => Err(error),

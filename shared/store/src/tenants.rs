@@ -144,8 +144,20 @@ pub async fn update(
         tier,
         status,
     ));
-    transaction.record(id, &Act::UpdateTenant { name, tier, status })?;
+    transaction.record(id, &Act::UpdateTenant { name, tier, status });
     transaction.commit_reading(select(id)).await
+}
+
+pub(crate) const FROZEN: &str = "the tenant is frozen; `mnemose unfreeze` allows changes again";
+
+/// An SQL condition.
+pub(crate) fn is_frozen(tenant: TenantId) -> Statement {
+    sql!("(SELECT frozen FROM tenants WHERE id = ?1)", tenant)
+}
+
+/// An SQL condition.
+pub(crate) fn is_suspended(tenant: TenantId) -> Statement {
+    sql!("(SELECT status FROM tenants WHERE id = ?1) <> 'ACTIVE'", tenant)
 }
 
 /// Stops or allows all changes in the caller's tenant.
@@ -158,7 +170,7 @@ pub async fn set_frozen(
     text::REASON.check(reason.unwrap_or_default())?;
     let mut transaction = Transaction::by(services, by);
     transaction.write(sql!("UPDATE tenants SET frozen = ?2 WHERE id = ?1", by.tenant, frozen));
-    transaction.record(by.tenant, &if frozen { Act::Freeze { reason } } else { Act::Unfreeze { reason } })?;
+    transaction.record(by.tenant, &if frozen { Act::Freeze { reason } } else { Act::Unfreeze { reason } });
     transaction.commit().await
 }
 
@@ -226,7 +238,7 @@ fn found(
         transaction.now,
     ));
     transaction.write(artifacts::install_cloudflare(id, transaction.now));
-    transaction.record(id, &Act::CreateTenant { slug, name, tier })?;
+    transaction.record(id, &Act::CreateTenant { slug, name, tier });
     Ok(id)
 }
 

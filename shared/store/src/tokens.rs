@@ -5,14 +5,15 @@ use mnemose_domain::{
     act::Act,
     id::{PrincipalId, TenantId, TokenId},
     principal::{Permission, Principal, Role, Scope},
-    text,
+    text::{self, Email},
     token::Token,
 };
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::{
-    Database, Page, Paging, Refusal, Services, Statement, StoreError, database::sql, page::OLDEST_FIRST, row,
-    transaction::Transaction,
+    Database, Page, Paging, Refusal, Services, Statement, StoreError, database::sql, page::OLDEST_FIRST,
+    proposals, row, transaction::Transaction,
 };
 
 /// What is known of a token, which is everything but its text.
@@ -76,7 +77,14 @@ pub async fn issue(services: &Services, by: &Principal, new: &NewToken<'_>) -> R
     if new.holder != Holder::Caller && !by.may(Permission::Administer) {
         return Err(Refusal::Forbidden("only an admin may make a token for someone else".into()));
     }
-    issue_in(services, Transaction::by(services, by), by.tenant, by, new).await
+    let mut transaction = Transaction::by(services, by);
+    if let Holder::NewMember(role) = new.holder {
+        text::NAME.check(new.name)?;
+        let details = json!({ "name": new.name, "role": role });
+        let summary = format!("add {} as {role}, with a token", new.name);
+        proposals::require_second_person(&mut transaction, by, &summary, details).await?;
+    }
+    issue_in(services, transaction, by.tenant, by, new).await
 }
 
 pub(crate) async fn issue_in(
@@ -102,8 +110,8 @@ pub(crate) async fn issue_in(
     let (id, token) =
         (services.new_id(), Token::from_entropy(services.runtime.entropy().map_err(StoreError::from)?));
     transaction.write(sql!(
-        "INSERT INTO tokens (tenant_id, id, hash, principal_id, name, scope, created_at, parent_id, expires_at)
-         SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, min(time)
+        "INSERT INTO tokens (tenant_id, id, hash, principal_id, name, scope, created_at, parent_id, person, expires_at)
+         SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?11, min(time)
          FROM (SELECT ?9 AS time UNION ALL SELECT expires_at FROM tokens WHERE tenant_id = ?1 AND id = ?10)",
         tenant,
         id,
@@ -115,8 +123,9 @@ pub(crate) async fn issue_in(
         maker.filter(|_| scope == Scope::Request),
         expires_at,
         maker,
+        by.person.as_ref().map(Email::as_str),
     ));
-    transaction.record(tenant, &Act::IssueToken { token: id, member, name, scope })?;
+    transaction.record(tenant, &Act::IssueToken { token: id, member, name, scope });
     Ok(Issued { token, record: transaction.commit_reading(select(tenant, id)).await? })
 }
 
@@ -140,7 +149,7 @@ pub async fn revoke(services: &Services, by: &Principal, id: TokenId) -> Result<
         id,
         transaction.now,
     ));
-    transaction.record(by.tenant, &Act::RevokeToken { token: id })?;
+    transaction.record(by.tenant, &Act::RevokeToken { token: id });
     transaction.commit_reading(select(by.tenant, id)).await
 }
 
@@ -165,7 +174,7 @@ fn sponsor(
         by.id,
         transaction.now,
     ));
-    transaction.record(tenant, &Act::AddMember { name, role, identity: None })?;
+    transaction.record(tenant, &Act::AddMember { name, role, identity: None });
     Ok(id)
 }
 

@@ -7,14 +7,14 @@
 use jiff::Timestamp;
 use mnemose_domain::{
     act::Act,
-    id::{PrincipalId, TenantId},
-    principal::Principal,
+    id::{ProposalId, TenantId},
+    principal::{Actor, Principal},
     receipt::Receipt,
     text::InvalidText,
 };
 use serde::de::DeserializeOwned;
 
-use crate::{DatabaseError, Services, Statement, StoreError, change::insert_receipt, database::sql, row};
+use crate::{DatabaseError, Services, Statement, StoreError, change::insert_receipt, identity, row};
 
 /// Why a use case did nothing. Every message but the last is meant for the caller.
 #[derive(Debug, thiserror::Error)]
@@ -28,8 +28,18 @@ pub enum Refusal {
     /// The request is sound, but things do not stand as it needs them to.
     #[error("{0}")]
     Conflict(String),
+    #[error(
+        "this loosens the rules, so it needs a second person: have another admin run `mnemose countersign {0}`, then repeat it"
+    )]
+    SecondPersonNeeded(ProposalId),
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+impl Refusal {
+    pub(crate) fn authority_changed() -> Self {
+        Self::Forbidden("your role or token changed while this request was under way".into())
+    }
 }
 
 impl From<InvalidText> for Refusal {
@@ -58,9 +68,9 @@ pub(crate) fn failed_guard(error: &DatabaseError) -> Option<usize> {
 }
 
 pub(crate) struct Transaction<'a> {
-    services: &'a Services,
+    pub services: &'a Services,
     pub now: Timestamp,
-    actor: Option<PrincipalId>,
+    actor: Option<Actor>,
     statements: Vec<Statement>,
     refusals: Vec<Refusal>,
 }
@@ -80,18 +90,10 @@ impl<'a> Transaction<'a> {
     /// Holds only if `actor` still has the authority with which the request was let in, so that
     /// nobody can slip a change in just behind their own removal.
     pub fn by(services: &'a Services, actor: &Principal) -> Self {
-        let mut transaction = Self { actor: Some(actor.id), ..Self::new(services) };
+        let mut transaction = Self { actor: Some(actor.actor()), ..Self::new(services) };
         transaction.refuse_if(
-            sql!(
-                "NOT EXISTS (SELECT 1 FROM principals p JOIN tenants t ON t.id = p.tenant_id
-                             WHERE p.tenant_id = ?1 AND p.id = ?2 AND p.role = ?3 AND p.status = 'active' AND t.status = 'ACTIVE')
-                 OR EXISTS (SELECT 1 FROM tokens WHERE tenant_id = ?1 AND id = ?4 AND revoked_at IS NOT NULL)",
-                actor.tenant,
-                actor.id,
-                actor.role,
-                actor.token(),
-            ),
-            Refusal::Forbidden("your role or token changed while this request was under way".into()),
+            identity::has_lost_authority(actor.tenant, &actor.actor()),
+            Refusal::authority_changed(),
         );
         transaction
     }
@@ -106,9 +108,8 @@ impl<'a> Transaction<'a> {
         self.statements.push(statement);
     }
 
-    pub fn record(&mut self, tenant: TenantId, act: &Act) -> Result<(), StoreError> {
-        self.statements.push(insert_receipt(&Receipt::of_act(tenant, self.actor, act, self.now))?);
-        Ok(())
+    pub fn record(&mut self, tenant: TenantId, act: &Act) {
+        self.statements.push(insert_receipt(&Receipt::of_act(tenant, self.actor.clone(), act, self.now)));
     }
 
     pub async fn commit(self) -> Result<(), Refusal> {

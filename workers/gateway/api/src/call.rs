@@ -8,11 +8,15 @@ use mnemose_domain::{
     principal::{Caller, Principal},
     text::Email,
 };
-use mnemose_store::{Level, Services};
+use mnemose_store::{Level, Refusal, Services};
 use send_wrapper::SendWrapper;
 use serde_json::json;
 
-use crate::{Request, auth::cookie::SessionCookie, error::Code};
+use crate::{
+    Request,
+    auth::cookie::SessionCookie,
+    error::{Code, refused},
+};
 
 #[derive(Clone)]
 pub(crate) struct Call {
@@ -69,4 +73,14 @@ pub(crate) fn resolve<T>(
     body: impl AsyncFnOnce(&Call) -> Result<T>,
 ) -> SendWrapper<impl Future<Output = Result<T>>> {
     SendWrapper::new(async move { body(context.data::<SendWrapper<Call>>()?).await })
+}
+
+/// Runs a use case as the caller, and gives its result or its refusal in the API's terms.
+pub(crate) fn act<T, Found: Into<T>>(
+    context: &Context<'_>,
+    use_case: impl AsyncFnOnce(&Services, &Principal) -> Result<Found, Refusal>,
+) -> SendWrapper<impl Future<Output = Result<T>>> {
+    resolve(context, async |call| {
+        use_case(&call.services, call.principal()?).await.map(Into::into).map_err(refused)
+    })
 }

@@ -16,6 +16,7 @@ pub(crate) enum Code {
     BadInput,
     Conflict,
     FullTokenNeeded,
+    SecondPersonNeeded,
     TenantSuspended,
     LimitExceeded,
     RateLimited,
@@ -37,6 +38,7 @@ impl Code {
             Self::BadInput => "BAD_INPUT",
             Self::Conflict => "CONFLICT",
             Self::FullTokenNeeded => "FULL_TOKEN_NEEDED",
+            Self::SecondPersonNeeded => "SECOND_PERSON_NEEDED",
             Self::TenantSuspended => "TENANT_SUSPENDED",
             Self::LimitExceeded => "LIMIT_EXCEEDED",
             Self::RateLimited => "RATE_LIMITED",
@@ -59,6 +61,7 @@ pub(crate) fn refused(refusal: Refusal) -> Error {
         Refusal::NotFound(cause) => Code::NotFound.error(cause),
         Refusal::Forbidden(cause) => Code::Forbidden.error(cause),
         Refusal::Conflict(cause) => Code::Conflict.error(cause),
+        Refusal::SecondPersonNeeded(_) => Code::SecondPersonNeeded.error(refusal),
         Refusal::Store(error) => error.into(),
     }
 }

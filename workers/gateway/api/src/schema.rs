@@ -1,13 +1,18 @@
 //! The GraphQL schema. Its doc comments are the descriptions that clients see.
 
+mod catalog;
 mod cloud_projects;
+mod command;
 mod commands;
 mod connection;
 mod date_time;
+mod gate;
 mod identity;
 mod marketplace;
 mod members;
 mod platform;
+mod proposals;
+mod secrets;
 mod settings;
 mod tenants;
 mod tokens;
@@ -28,6 +33,9 @@ pub(crate) struct Query(
     platform::PlatformQuery,
     identity::IdentityQuery,
     commands::CommandQuery,
+    catalog::CatalogQuery,
+    secrets::SecretQuery,
+    proposals::ProposalQuery,
     members::MemberQuery,
     tokens::TokenQuery,
     tenants::TenantQuery,
@@ -42,6 +50,9 @@ pub(crate) struct Mutation(
     platform::PlatformMutation,
     identity::IdentityMutation,
     commands::CommandMutation,
+    catalog::CatalogMutation,
+    secrets::SecretMutation,
+    proposals::ProposalMutation,
     members::MemberMutation,
     tokens::TokenMutation,
     tenants::TenantMutation,

@@ -5,6 +5,7 @@ use std::{cell::RefCell, collections::HashMap};
 use async_graphql::Result;
 use jiff::{SignedDuration, Timestamp};
 use jsonwebtoken::DecodingKey;
+use mnemose_store::{ServiceError, WebReply, WebRequest};
 use serde::Deserialize;
 
 use crate::call::Call;
@@ -44,13 +45,28 @@ pub(super) async fn find(call: &Call, issuer: &str, id: &str) -> Result<Option<D
     if let Some(answer) = KNOWN.with_borrow(|known| known.as_ref()?.answer(issuer, id, now)) {
         return Ok(answer);
     }
-    let document: Document =
-        serde_json::from_str(&call.services.web.get(&format!("{issuer}/cdn-cgi/access/certs")).await?)?;
+    let document = fetch(call, format!("{issuer}/cdn-cgi/access/certs")).await?;
     let rsa = |jwk: Jwk| Some((jwk.kid?, DecodingKey::from_rsa_components(&jwk.n?, &jwk.e?).ok()?));
     let keys: HashMap<_, _> = document.keys.into_iter().filter_map(rsa).collect();
     let key = keys.get(id).cloned();
     KNOWN.set(Some(KeySet { issuer: issuer.to_owned(), keys, fetched_at: now, was_a_miss: key.is_none() }));
     Ok(key)
+}
+
+async fn fetch(call: &Call, url: String) -> Result<Document> {
+    let request = WebRequest {
+        method: "GET".into(),
+        url: url.clone(),
+        headers: Vec::new(),
+        body: None,
+        time_limit: SignedDuration::from_secs(5),
+        max_reply_bytes: 256 * 1024,
+    };
+    let failed = |cause: &str| ServiceError::new("a request", format!("{url}: {cause}"));
+    match call.services.web.send(request).await.map_err(|error| failed(error.cause()))? {
+        WebReply { status: 200, body } => Ok(serde_json::from_slice(&body)?),
+        WebReply { status, .. } => Err(failed(&format!("HTTP {status}")).into()),
+    }
 }
 
 impl KeySet {

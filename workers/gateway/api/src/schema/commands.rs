@@ -1,22 +1,17 @@
-//! Requesting commands, and following them.
+//! Requesting commands, deciding about them and finding them.
 
-use async_graphql::{ComplexObject, Context, Enum, ID, InputObject, Object, Result, SimpleObject};
-use mnemose_domain::{command::Request, digest::Digest, id::TenantId, operation::Operation};
-use mnemose_store::{
-    commands::{self, Record, RequestError},
-    evidence,
-};
-use serde_json::{Value, json};
+use async_graphql::{Context, ID, InputObject, Object, Result};
+use mnemose_domain::{gate::Consent, request::Request};
+use mnemose_store::commands::{self, Filter};
+use serde_json::{Map, Value};
 
 use super::{
-    connection::{connection, paging},
+    command::{Command, CommandConnection, CommandState},
+    connection::paging,
     date_time::DateTime,
     parse_id,
 };
-use crate::{
-    call::resolve,
-    error::{Code, bad_input, refused},
-};
+use crate::{call::act, error::bad_input};
 
 #[derive(Default)]
 pub(crate) struct CommandQuery;
@@ -30,11 +25,23 @@ impl CommandQuery {
         #[graphql(desc = "The id that `requestCommand` gave.")] id: ID,
     ) -> Result<Command> {
         let id = parse_id(&id, "command")?;
-        resolve(context, async |call| {
-            let record = commands::find(&*call.services.db, call.principal()?, id).await?;
-            record.map(Command::from).ok_or_else(|| Code::NotFound.error(format!("there is no command {id}")))
-        })
-        .await
+        act(context, async |services, by| commands::find(&*services.db, by, id).await).await
+    }
+
+    /// The tenant's commands, newest first.
+    async fn commands(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "What they must all match.")] filter: Option<CommandFilter>,
+        #[graphql(default = 50, desc = "How many to give, up to 100.")] first: i32,
+        #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
+    ) -> Result<CommandConnection> {
+        let paging = paging(first, after)?;
+        let CommandFilter { operation, target, actor, states, since, until } = filter.unwrap_or_default();
+        let states = states.into_iter().flatten().map(Into::into).collect();
+        let [since, until] = [since, until].map(|time| time.map(|DateTime(time)| time));
+        let filter = Filter { operation, target, actor, states, since, until };
+        act(context, async |services, by| commands::search(&*services.db, by, filter, &paging).await).await
     }
 }
 
@@ -50,19 +57,63 @@ impl CommandMutation {
         context: &Context<'_>,
         #[graphql(desc = "What to run, and why.")] input: RequestCommandInput,
     ) -> Result<Command> {
-        let RequestCommandInput { operation, input, reason, idempotency_key } = input;
-        let operation =
-            Operation::parse(&operation, input.unwrap_or_else(|| json!({}))).map_err(bad_input)?;
-        let request = Request::new(operation, reason, idempotency_key).map_err(bad_input)?;
-        resolve(context, async |call| {
-            match commands::request(&call.services, call.principal()?, request).await {
-                Ok(record) => Ok(record.into()),
-                Err(error @ RequestError::Forbidden(_)) => Err(Code::Forbidden.error(error)),
-                Err(error @ RequestError::KeyReused(_)) => Err(bad_input(error)),
-                Err(RequestError::Store(error)) => Err(error.into()),
-            }
-        })
-        .await
+        let RequestCommandInput { operation, input, target, reason, idempotency_key, dry_run } = input;
+        let input = match input {
+            None => Map::new(),
+            Some(Value::Object(fields)) => fields,
+            Some(_) => return Err(bad_input("an operation's input must be a JSON object")),
+        };
+        let request = Request { operation, input, target, reason, idempotency_key, dry_run };
+        act(context, async |services, by| commands::request(services, by, request).await).await
+    }
+
+    /// Agrees to one run of a command, just as it was previewed. Repeating this changes nothing.
+    async fn approve_command(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The command's id.")] id: ID,
+        #[graphql(desc = "The `gate.digest` that came with the preview which the approver saw.")]
+        digest: String,
+        #[graphql(desc = "For a destructive command, its target's id as the approver typed it.")]
+        typed_target: Option<String>,
+    ) -> Result<Command> {
+        let id = parse_id(&id, "command")?;
+        let consent = Consent { digest: &digest, typed_target: typed_target.as_deref() };
+        act(context, async |services, by| commands::approve(services, by, id, consent).await).await
+    }
+
+    /// Turns down a command that awaits approval.
+    async fn reject_command(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The command's id.")] id: ID,
+        #[graphql(desc = "Why, for the record. Up to 2,000 characters.")] reason: Option<String>,
+    ) -> Result<Command> {
+        let id = parse_id(&id, "command")?;
+        act(context, async |services, by| commands::reject(services, by, id, reason).await).await
+    }
+
+    /// Withdraws a command that has not started. Its requester may, and so may whoever can approve.
+    async fn cancel_command(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The command's id.")] id: ID,
+        #[graphql(desc = "Why, for the record. Up to 2,000 characters.")] reason: Option<String>,
+    ) -> Result<Command> {
+        let id = parse_id(&id, "command")?;
+        act(context, async |services, by| commands::cancel(services, by, id, reason).await).await
+    }
+
+    /// Says that a person has looked into an INTERRUPTED command, which frees its target. The command
+    /// stays INTERRUPTED.
+    async fn resolve_command(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The command's id.")] id: ID,
+        #[graphql(desc = "What they found, for the record. Up to 2,000 characters.")] reason: Option<String>,
+    ) -> Result<Command> {
+        let id = parse_id(&id, "command")?;
+        act(context, async |services, by| commands::resolve(services, by, id, reason).await).await
     }
 }
 
@@ -71,143 +122,33 @@ impl CommandMutation {
 struct RequestCommandInput {
     /// The name of a declared operation, such as `system.ping`.
     operation: String,
-    /// The operation's input, a JSON object; `{}` if left out.
+    /// The operation's input, a JSON object of up to 16 KiB; `{}` if left out.
     input: Option<Value>,
+    /// One of the operation's targets. It may be left out if there is only one.
+    target: Option<String>,
     /// Why, for the record. Up to 2,000 characters.
     reason: Option<String>,
     /// Makes the request safe to repeat: the same principal with the same key gets the same command,
     /// or an error if anything else in the request differs. Up to 128 characters.
     idempotency_key: Option<String>,
+    /// Checks the preconditions and takes the preview, and stops there.
+    #[graphql(default)]
+    dry_run: bool,
 }
 
-/// One request to run one operation, and what has come of it.
-#[derive(SimpleObject)]
-#[graphql(complex)]
-struct Command {
-    /// The command's UUID.
-    id: ID,
-    /// The name of the operation.
-    operation: &'static str,
-    /// How far the command has come.
-    state: CommandState,
-    /// The operation's input.
-    input: Value,
-    /// The reason that came with the request.
-    reason: Option<String>,
-    /// When the request was recorded.
-    requested_at: DateTime,
-    /// When the command reached a final state; null until then.
-    finished_at: Option<DateTime>,
-    /// What went wrong, if the command ended badly.
-    failure: Option<String>,
-    /// What the latest attempt observed; null until it has reported.
-    evidence: Option<Evidence>,
-    #[graphql(skip)]
-    events: Vec<mnemose_store::Event>,
-}
-
-#[ComplexObject]
-impl Command {
-    /// The events that the command has caused, oldest first.
-    async fn events(
-        &self,
-        #[graphql(default = 50, desc = "How many to give, up to 100.")] first: i32,
-        #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
-    ) -> Result<EventConnection> {
-        Ok(paging(first, after)?.of("events", self.events.clone()).map_err(refused)?.into())
-    }
-}
-
-impl From<Record> for Command {
-    fn from(Record { command, evidence, events }: Record) -> Self {
-        Self {
-            id: command.id.into(),
-            operation: command.request.operation.name(),
-            state: command.progress.state.into(),
-            input: command.request.operation.input(),
-            reason: command.request.reason,
-            requested_at: DateTime(command.requested_at),
-            finished_at: command.progress.finished_at.map(DateTime),
-            failure: command.progress.failure,
-            evidence: evidence.map(|digest| Evidence { tenant: command.tenant, digest }),
-            events,
-        }
-    }
-}
-
-/// Where a command stands. VERIFIED and all that follow it are final.
-#[derive(Clone, Copy, PartialEq, Eq, Enum)]
-#[graphql(remote = "mnemose_domain::lifecycle::State")]
-enum CommandState {
-    /// On record, and not yet at the gate.
-    Requested,
-    /// Held at the gate for a person.
-    AwaitingApproval,
-    /// Through the gate, and waiting to run.
-    Approved,
-    /// An attempt is under way.
-    Running,
-    /// It has run, and the result is being checked.
-    Verifying,
-    /// It ran, and the evidence shows that it worked.
-    Verified,
-    /// It, or the check of its result, failed.
-    Failed,
-    /// It failed and was undone.
-    RolledBack,
-    /// It was started, and the outcome is unknown.
-    Interrupted,
-    /// A person turned it down.
-    Rejected,
-    /// It waited too long to be run.
-    Expired,
-    /// It was withdrawn before it ran.
-    Cancelled,
-    /// A precondition or a policy ruled it out.
-    Refused,
-    /// It was a dry run.
-    Previewed,
-}
-
-struct Evidence {
-    tenant: TenantId,
-    digest: Digest,
-}
-
-/// What an attempt observed.
-#[Object]
-impl Evidence {
-    /// The SHA-256 of the document's canonical form (RFC 8785), in hex.
-    async fn digest(&self) -> &str {
-        self.digest.as_str()
-    }
-
-    /// The document, read from the reports bucket and checked against the digest.
-    async fn document(&self, context: &Context<'_>) -> Result<Value> {
-        resolve(context, async |call| {
-            let found = evidence::read(&*call.services.reports, self.tenant, self.digest.clone()).await?;
-            let evidence = found.map_err(|broken| Code::NotFound.error(broken))?;
-            Ok(serde_json::from_slice(&evidence.document)?)
-        })
-        .await
-    }
-}
-
-/// Something that has happened, announced on the events queue.
-#[derive(SimpleObject)]
-struct Event {
-    /// The event's UUID.
-    id: ID,
-    /// What happened, such as `command.finished`.
-    kind: String,
-    /// When the gateway first took it off the queue; null until then.
-    delivered_at: Option<DateTime>,
-}
-
-connection!(EventConnection of Event);
-
-impl From<mnemose_store::Event> for Event {
-    fn from(event: mnemose_store::Event) -> Self {
-        Self { id: event.id.into(), kind: event.kind, delivered_at: event.delivered_at.map(DateTime) }
-    }
+/// Narrows a list of commands.
+#[derive(Default, InputObject)]
+struct CommandFilter {
+    /// The operation's name.
+    operation: Option<String>,
+    /// The target's id.
+    target: Option<String>,
+    /// The id, name or email address of whoever requested or approved it.
+    actor: Option<String>,
+    /// Any of these states.
+    states: Option<Vec<CommandState>>,
+    /// Requested at or after this time.
+    since: Option<DateTime>,
+    /// Requested before this time.
+    until: Option<DateTime>,
 }

@@ -1,10 +1,7 @@
 //! The installation, and the probes with which the installer verifies it.
 
 use async_graphql::{Context, Enum, Object, Result, SimpleObject};
-use mnemose_domain::{
-    key::{self, Key},
-    system, text,
-};
+use mnemose_domain::{key, system, text};
 use mnemose_store::platform;
 
 use super::tenants::Tenant;
@@ -60,7 +57,7 @@ impl PlatformMutation {
         resolve(context, async |call| {
             let runtime = &call.services.runtime;
             let pad = runtime.variable(key::PAD_SECRET).map_err(|_| Code::NotFound.error("no pad is set"))?;
-            Ok(runtime.variable(key::KEY_SECRET)?.parse::<Key>()?.wrap(&pad.parse()?).expose())
+            Ok(call.services.install_key()?.wrap(&pad.parse()?).expose())
         })
         .await
     }
