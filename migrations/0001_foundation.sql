@@ -71,6 +71,9 @@ CREATE TABLE sessions (
   tenant_id  TEXT NOT NULL,
   id         TEXT NOT NULL,
   token_id   TEXT NOT NULL,
+  -- The digest of a one-time code, until a browser claims the session with it.
+  code       TEXT UNIQUE,
+  created_at INTEGER NOT NULL,
   expires_at INTEGER NOT NULL,
   PRIMARY KEY (tenant_id, id),
   FOREIGN KEY (tenant_id, token_id) REFERENCES tokens (tenant_id, id)

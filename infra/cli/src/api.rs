@@ -51,12 +51,19 @@ impl ClientArguments {
                 )),
             },
             (None, token) => {
-                let login = match DataDir::running_login() {
-                    Some(path) => Some(Login::load(&path)?),
-                    None => Login::saved()?,
-                };
+                let dev = DataDir::running_login().map(|path| Login::load(&path)).transpose()?;
+                let is_local =
+                    dev.as_ref().is_some_and(|dev| address(&dev.api_url).is_ok_and(|url| is_loopback(&url)));
                 let help = "run `mnemose login URL`, set MNEMOSE_URL and MNEMOSE_TOKEN, or start `mnemose dev` in this folder";
+                let login = dev.map_or_else(Login::saved, |dev| Ok(Some(dev)))?;
                 let login = login.ok_or_else(|| miette!(help = help, "there is no install to talk to"))?;
+                // Whoever can edit a file must not be able to send the token off this machine.
+                if token.is_some() && !is_local {
+                    return Err(miette!(
+                        help = format!("if {} is right, set MNEMOSE_URL to it", login.api_url),
+                        "MNEMOSE_TOKEN is set, but MNEMOSE_URL is not, and no file may decide where it is sent"
+                    ));
+                }
                 Api::new(&login.api_url, token.unwrap_or(&login.token))
             }
         }
@@ -88,7 +95,7 @@ impl Api {
                 Err(ClientError::Refused { code, message }) if code == "FULL_TOKEN_NEEDED" => {
                     if !prompt::is_attended() {
                         return Err(miette!(
-                            help = "run this in a terminal, or give the token in MNEMOSE_TOKEN",
+                            help = "run this in a terminal, or set MNEMOSE_URL and MNEMOSE_TOKEN",
                             "{message}"
                         ));
                     }
@@ -117,7 +124,11 @@ impl Api {
     }
 }
 
-fn address(url: &str) -> Result<Url> {
+fn is_loopback(url: &Url) -> bool {
+    matches!(url.host(), Some(url::Host::Ipv4(address)) if address.is_loopback())
+}
+
+pub fn address(url: &str) -> Result<Url> {
     let help = "give the API's address as `mnemose install` printed it, with https://";
     url.parse().map_err(|error| miette!(help = help, "{url:?} is not an address: {error}"))
 }

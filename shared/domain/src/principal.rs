@@ -47,8 +47,9 @@ pub struct Actor {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Credential {
-    /// A token, presented itself or through a session that it opened.
     Token(TokenId),
+    /// A browser session, and the token that opened it.
+    Session(TokenId),
     Access(AccessIdentity),
 }
 
@@ -88,7 +89,9 @@ pub enum Permission {
     Public,
     /// Any credential, even one of a suspended tenant.
     Identify,
-    /// See the installation's health and release, and give up one's own token.
+    /// See tokens, even in a suspended tenant, so that one which has leaked can be revoked.
+    ListTokens,
+    /// See the installation's health and release.
     Attend,
     /// Use the installer's checks.
     Probe,
@@ -98,9 +101,9 @@ pub enum Permission {
     Approve,
     /// See the tenant's catalog, record, flags, artifacts and cloud projects.
     ReadSettings,
-    /// See the tenant's members, and use the console.
+    /// See the tenant's members and proposals.
     ActAsPerson,
-    /// Make tokens for oneself.
+    /// Make tokens for oneself, and open browser sessions.
     IssueTokens,
     Administer,
     /// See the system tenant beyond its name.
@@ -155,6 +158,7 @@ impl Principal {
         let reads = role.is_person() || role == Agent;
         match permission {
             Permission::Public | Permission::Identify => true,
+            Permission::ListTokens => role.is_person(),
             _ if self.tenant_is_suspended => false,
             Permission::Attend => true,
             Permission::Probe => is_system && is_full && matches!(role, Admin | Probe),
@@ -194,6 +198,6 @@ impl Principal {
     }
 
     pub fn token(&self) -> Option<TokenId> {
-        if let Credential::Token(id) = self.credential { Some(id) } else { None }
+        if let Credential::Token(id) | Credential::Session(id) = self.credential { Some(id) } else { None }
     }
 }

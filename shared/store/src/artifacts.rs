@@ -150,7 +150,8 @@ pub(crate) fn install_cloudflare(tenant: TenantId, now: Timestamp) -> Statement 
 
 fn install(tenant: TenantId, key: &str, now: Timestamp) -> Statement {
     sql!(
-        "INSERT INTO artifacts (tenant_id, key, status, installed_at) VALUES (?1, ?2, 'enabled', ?3) ON CONFLICT DO NOTHING",
+        "INSERT INTO artifacts (tenant_id, key, status, installed_at) VALUES (?1, ?2, 'enabled', ?3)
+         ON CONFLICT DO UPDATE SET status = 'enabled'",
         tenant,
         key,
         now

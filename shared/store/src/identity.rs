@@ -61,7 +61,7 @@ pub async fn authenticate(
     token: &TokenHash,
     now: Timestamp,
 ) -> Result<Option<Principal>, StoreError> {
-    holder(db, sql!("k.hash = ?2", now, token.as_str())).await
+    holder(db, sql!("k.hash = ?2", now, token.as_str()), Credential::Token).await
 }
 
 /// A session lasts only as long as the token that opened it.
@@ -72,7 +72,7 @@ pub(crate) async fn by_session(
     now: Timestamp,
 ) -> Result<Option<Principal>, StoreError> {
     let condition = "k.tenant_id = ?2 AND k.id = (SELECT token_id FROM sessions WHERE tenant_id = ?2 AND id = ?3 AND expires_at > ?1)";
-    holder(db, sql!(condition, now, tenant, id)).await
+    holder(db, sql!(condition, now, tenant, id), Credential::Session).await
 }
 
 /// The member with this identity in the tenant that `tenant` names by id or slug. With no name, it
@@ -93,12 +93,10 @@ pub async fn by_access(
         .map(|member| member.acting_with(Scope::Full, Credential::Access(identity.clone()))))
 }
 
-/// An SQL condition: `actor` has another role now, or their token is revoked, or they or their
-/// tenant cannot act at all.
+/// An SQL condition: `actor` has another role now, or their token is revoked, or they are removed.
 pub(crate) fn has_lost_authority(tenant: TenantId, actor: &Actor) -> Statement {
     sql!(
-        "NOT EXISTS (SELECT 1 FROM principals p JOIN tenants t ON t.id = p.tenant_id
-                     WHERE p.tenant_id = ?1 AND p.id = ?2 AND p.role = ?3 AND p.status = 'active' AND t.status = 'ACTIVE')
+        "NOT EXISTS (SELECT 1 FROM principals WHERE tenant_id = ?1 AND id = ?2 AND role = ?3 AND status = 'active')
          OR EXISTS (SELECT 1 FROM tokens WHERE tenant_id = ?1 AND id = ?4 AND revoked_at IS NOT NULL)",
         tenant,
         actor.id,
@@ -115,7 +113,11 @@ pub(crate) fn column_of(identity: &AccessIdentity) -> (&'static str, &str) {
 }
 
 /// `which` picks a token `k`. Its first parameter is the time.
-async fn holder(db: &dyn Database, which: Statement) -> Result<Option<Principal>, StoreError> {
+async fn holder(
+    db: &dyn Database,
+    which: Statement,
+    credential: fn(TokenId) -> Credential,
+) -> Result<Option<Principal>, StoreError> {
     let sql = format!(
         "SELECT k.id AS token_id, k.scope, coalesce(p.email, k.person) AS person, {MEMBER}
          JOIN tokens k ON k.tenant_id = p.tenant_id AND k.principal_id = p.id
@@ -124,5 +126,5 @@ async fn holder(db: &dyn Database, which: Statement) -> Result<Option<Principal>
     );
     let [rows] = query(db, [Statement { sql: sql.into(), ..which }]).await?;
     Ok(row::first::<Holder>(rows)?
-        .map(|holder| holder.member.acting_with(holder.scope, Credential::Token(holder.token_id))))
+        .map(|holder| holder.member.acting_with(holder.scope, credential(holder.token_id))))
 }

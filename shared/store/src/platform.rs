@@ -75,6 +75,20 @@ pub async fn probe_bucket(
         .map_err(row::unreadable)
 }
 
+/// Keeps the report of the latest install for the console.
+pub async fn keep_install_report(services: &Services, report: &serde_json::Value) -> Result<(), StoreError> {
+    Ok(services.reports.put(&install_report_key(), report.to_string().into()).await?)
+}
+
+pub async fn install_report(services: &Services) -> Result<Option<serde_json::Value>, StoreError> {
+    let found = services.reports.get(&install_report_key()).await?;
+    found.map(|report| serde_json::from_slice(&report).map_err(row::unreadable)).transpose()
+}
+
+fn install_report_key() -> String {
+    format!("{}/install-report.json", system::TENANT)
+}
+
 fn select_system_tenant() -> Statement {
     sql!(
         "SELECT tenants.* FROM tenants JOIN installation ON installation.tenant_id = tenants.id WHERE id = ?1",

@@ -148,6 +148,7 @@ pub async fn update(
     transaction.commit_reading(select(id)).await
 }
 
+pub(crate) const SUSPENDED: &str = "the tenant is suspended";
 pub(crate) const FROZEN: &str = "the tenant is frozen; `mnemose unfreeze` allows changes again";
 
 /// An SQL condition.
@@ -205,7 +206,8 @@ pub async fn appoint_with_token(
     tokens::issue_in(services, transaction, id, by, &new).await
 }
 
-/// A system admin can start a tenant off or rescue it, but cannot enter one that has an admin.
+/// A system admin can start a tenant off. To rescue one whose admins cannot really sign in, they must
+/// suspend it first, which nobody in it can overlook.
 async fn appointment<'a>(
     services: &'a Services,
     by: &Principal,
@@ -214,8 +216,10 @@ async fn appointment<'a>(
     let id = resolve(services, tenant).await?;
     let mut transaction = Transaction::by(services, by);
     let refusal =
-        Refusal::Conflict("the tenant has an admin who can sign in, and only they may add others".into());
-    transaction.refuse_if(members::has_an_admin(id, transaction.now), refusal);
+        Refusal::Conflict("the tenant has an admin, and only they may add others; if they are locked out, suspend the tenant first".into());
+    let has_an_admin = members::has_an_admin(id, transaction.now);
+    let sql = format!("{} AND NOT {}", has_an_admin.sql, is_suspended(id).sql);
+    transaction.refuse_if(Statement { sql: sql.into(), ..has_an_admin }, refusal);
     Ok((transaction, id))
 }
 

@@ -68,9 +68,7 @@ pub async fn list(
     let select = format!(
         "SELECT *, {OLDEST_FIRST} AS sort_key FROM {RECORDS} WHERE tenant_id = ?1 AND role <> 'probe' AND (?2 OR principal_id = ?3)"
     );
-    paging
-        .read(db, "tokens", sql!(select, reader.tenant, reader.may(Permission::Administer), reader.id))
-        .await
+    paging.read(db, "tokens", sql!(select, reader.tenant, reader.role == Role::Admin, reader.id)).await
 }
 
 pub async fn issue(services: &Services, by: &Principal, new: &NewToken<'_>) -> Result<Issued, Refusal> {
@@ -132,14 +130,18 @@ pub(crate) async fn issue_in(
 /// An admin may revoke any of the tenant's tokens, a person any of their own, and anyone the one that
 /// they are using.
 pub async fn revoke(services: &Services, by: &Principal, id: TokenId) -> Result<TokenRecord, Refusal> {
-    let mut transaction = Transaction::by(services, by);
+    let is_in_use = by.token() == Some(id);
+    if by.scope == Scope::Request && by.role.is_person() && !is_in_use {
+        return Err(Refusal::FullTokenNeeded);
+    }
+    let mut transaction = Transaction::even_if_suspended(services, by);
     transaction.refuse_if(
         sql!(
             format!("NOT EXISTS (SELECT 1 FROM {RECORDS} WHERE tenant_id = ?1 AND id = ?2 AND role <> 'probe' AND (?3 OR principal_id = ?4))"),
             by.tenant,
             id,
-            by.may(Permission::Administer) || by.token() == Some(id),
-            Some(by.id).filter(|_| by.may(Permission::IssueTokens)),
+            by.role == Role::Admin || is_in_use,
+            Some(by.id).filter(|_| by.role.is_person()),
         ),
         Refusal::NotFound(format!("there is no token {id} that you may revoke")),
     );

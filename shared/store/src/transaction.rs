@@ -14,7 +14,7 @@ use mnemose_domain::{
 };
 use serde::de::DeserializeOwned;
 
-use crate::{DatabaseError, Services, Statement, StoreError, change::insert_receipt, identity, row};
+use crate::{DatabaseError, Services, Statement, StoreError, change::insert_receipt, identity, row, tenants};
 
 /// Why a use case did nothing. Every message but the last is meant for the caller.
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +25,9 @@ pub enum Refusal {
     NotFound(String),
     #[error("{0}")]
     Forbidden(String),
+    /// The caller may do it, but not with a saved login.
+    #[error("a saved login can only read and request, and this needs your own token")]
+    FullTokenNeeded,
     /// The request is sound, but things do not stand as it needs them to.
     #[error("{0}")]
     Conflict(String),
@@ -90,6 +93,13 @@ impl<'a> Transaction<'a> {
     /// Holds only if `actor` still has the authority with which the request was let in, so that
     /// nobody can slip a change in just behind their own removal.
     pub fn by(services: &'a Services, actor: &Principal) -> Self {
+        let mut transaction = Self::even_if_suspended(services, actor);
+        transaction
+            .refuse_if(tenants::is_suspended(actor.tenant), Refusal::Forbidden(tenants::SUSPENDED.into()));
+        transaction
+    }
+
+    pub fn even_if_suspended(services: &'a Services, actor: &Principal) -> Self {
         let mut transaction = Self { actor: Some(actor.actor()), ..Self::new(services) };
         transaction.refuse_if(
             identity::has_lost_authority(actor.tenant, &actor.actor()),

@@ -32,8 +32,19 @@ pub async fn login(arguments: Arguments) -> Result<ExitCode> {
             .address_for("MNEMOSE_URL", "MNEMOSE_TOKEN")?
             .ok_or_else(|| miette!(help = "run `mnemose login URL`", "there is no address to log in to"))?,
     };
-    let mut api = match variables.get("MNEMOSE_TOKEN") {
+    let origin = api::address(url)?.origin();
+    let is_for_here = variables
+        .get("MNEMOSE_URL")
+        .is_none_or(|other| api::address(other).is_ok_and(|other| other.origin() == origin));
+    let mut api = match variables.get("MNEMOSE_TOKEN").filter(|_| is_for_here) {
         Some(token) => Api::new(url, token)?,
+        None if arguments.url.is_none() && variables.is_from_file("MNEMOSE_URL") => {
+            let help = "name the address yourself: `mnemose login URL`";
+            return Err(miette!(
+                help = help,
+                "MNEMOSE_URL comes from .env, and would decide where your token is sent"
+            ));
+        }
         None if prompt::is_attended() => Api::prompted(url)?,
         None => Api::new(url, &std::io::read_to_string(std::io::stdin()).into_diagnostic()?)?,
     };

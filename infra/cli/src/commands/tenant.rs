@@ -30,7 +30,7 @@ pub enum Command {
         #[arg(long, value_enum, ignore_case = true, default_value = "free")]
         tier: Tier,
     },
-    /// Give a tenant that has no admin one, and print their token unless they have --email
+    /// Give an admin to a tenant that has none or is suspended, and print their token unless they have --email
     Appoint {
         /// The tenant's slug or id
         tenant: String,

@@ -48,13 +48,15 @@ impl Variables {
         self.process.get(name).or(self.file.get(name)).map(String::as_str)
     }
 
+    /// Whether only the `.env` file sets it.
+    pub fn is_from_file(&self, name: &str) -> bool {
+        !self.process.contains_key(name) && self.file.contains_key(name)
+    }
+
     /// The address to which the variable `token` will be sent. Whoever can edit the project's files
     /// must not be able to redirect a token that was kept out of them.
     pub fn address_for(&self, name: &str, token: &str) -> Result<Option<&str>, Problem> {
-        if self.process.contains_key(token)
-            && !self.process.contains_key(name)
-            && self.file.contains_key(name)
-        {
+        if self.process.contains_key(token) && self.is_from_file(name) {
             let cause = format!("{name} comes from .env, and would decide where the shell's {token} is sent");
             return Err(Problem::new(cause, format!("set {name} in the shell too, or remove it from .env")));
         }

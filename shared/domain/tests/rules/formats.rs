@@ -1,15 +1,17 @@
 //! What is stored or sent, pinned byte for byte.
 
 use mnemose_domain::{
+    command::Grounds,
     digest::Digest,
-    evidence::{BrokenEvidence, Evidence},
+    evidence::{BrokenEvidence, Evidence, Phase},
     lifecycle::Step,
-    message::{MalformedMessage, Message},
+    message::{Arrival, MalformedMessage, Message},
     system,
+    terms::Risk,
     token::{MalformedToken, Token},
 };
 
-use crate::{NOW, ROOT, id, ping, test};
+use crate::{NOW, id, request, root, terms, test};
 
 #[test]
 fn a_token_is_its_entropy_in_hex_and_hashes_with_sha256() {
@@ -36,12 +38,15 @@ fn text_that_is_nearly_a_token_is_refused() {
 #[test]
 fn the_receipt_of_a_request_is_canonical_and_names_the_actor() {
     assert_eq!(
-        ping(&ROOT).1.to_canonical().unwrap(),
+        request(terms(Risk::Read), &root()).1.to_canonical().replace(Digest::of("").as_str(), "…"),
         concat!(
-            r#"{"actor":"00000000-0000-4000-8000-000000000001","at":"2027-01-15T08:00:00Z","#,
+            r#"{"actor":{"id":"00000000-0000-4000-8000-000000000001","name":"root","person":null,"role":"admin","#,
+            r#""token":"00000000-0000-0000-0000-000000000000"},"at":"2027-01-15T08:00:00Z","#,
             r#""commandId":"00000000-0000-0000-0000-000000000001","commandVersion":1,"format":1,"state":"REQUESTED","#,
-            r#""step":{"input":{"nonce":"n"},"kind":"request","operation":"system.ping","reason":"\"é\"\n"},"#,
-            r#""tenantId":"ca67917c-32f5-449a-9445-aaf54a0faade"}"#,
+            r#""step":{"dryRun":false,"kind":"request","operation":"op","reason":"\"é\"\n","terms":{"idempotent":false,"#,
+            r#""input":{},"operationDigest":"…","risk":"read","#,
+            r#""rules":{"approvalWindow":"PT24H","approvers":0,"autonomy":null,"digest":"…"},"#,
+            r#""target":null,"timeLimit":"PT15S"}},"tenantId":"ca67917c-32f5-449a-9445-aaf54a0faade"}"#,
         )
     );
 }
@@ -49,21 +54,25 @@ fn the_receipt_of_a_request_is_canonical_and_names_the_actor() {
 #[test]
 fn the_receipt_of_a_step_is_canonical_and_holds_the_failure() {
     assert_eq!(
-        ping(&ROOT).0.advance(&Step::Abandon, NOW).unwrap().to_canonical().unwrap(),
+        request(terms(Risk::Read), &root())
+            .0
+            .advance(&Step::Abandon, Grounds::default(), NOW)
+            .unwrap()
+            .to_canonical(),
         concat!(
             r#"{"actor":null,"at":"2027-01-15T08:00:00Z","commandId":"00000000-0000-0000-0000-000000000001","#,
-            r#""commandVersion":2,"failure":"no runner took the command up","format":1,"state":"EXPIRED","#,
+            r#""commandVersion":2,"failure":"no runner took it up","format":1,"state":"EXPIRED","#,
             r#""step":{"kind":"abandon"},"tenantId":"ca67917c-32f5-449a-9445-aaf54a0faade"}"#,
         )
     );
 }
 
 #[test]
-fn the_evidence_of_a_ping_is_canonical() {
-    let evidence = Evidence::of_ping(&ping(&ROOT).0, "b1", NOW).unwrap();
+fn evidence_is_canonical_and_labelled() {
+    let evidence = Evidence::new(id(1), Phase::Run, [("seen".into(), 1.0.into())].into_iter().collect(), NOW);
     let document = concat!(
-        r#"{"commandId":"00000000-0000-0000-0000-000000000001","format":1,"input":{"nonce":"n"},"#,
-        r#""observedAt":"2027-01-15T08:00:00Z","runnerBuild":"b1"}"#,
+        r#"{"commandId":"00000000-0000-0000-0000-000000000001","format":1,"#,
+        r#""observedAt":"2027-01-15T08:00:00Z","phase":"run","seen":1}"#,
     );
     assert_eq!(evidence, Evidence { digest: Digest::of(document), document: document.into() });
 }
@@ -91,7 +100,7 @@ fn a_message_holds_a_format_and_ids_only() {
             "id": "00000000-0000-0000-0000-000000000007",
         })
     );
-    assert_eq!(Message::decode(&message.encode()), Ok(message));
+    assert_eq!(Arrival::decode(&message.encode()), Ok(Arrival::Own(message)));
 }
 
 #[test]
@@ -103,6 +112,6 @@ fn a_malformed_message_is_refused_with_its_fault() {
         (r#"{"format":2}"#, MalformedMessage::UnknownFormat),
         (r#"{"format":1,"kind":"command","tenantId":"x","id":"y"}"#, MalformedMessage::WrongShape),
     ] {
-        assert_eq!(Message::decode(text), Err(fault));
+        assert_eq!(Arrival::decode(text), Err(fault));
     }
 }

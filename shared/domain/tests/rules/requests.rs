@@ -1,33 +1,33 @@
 use mnemose_domain::{
-    command::{InvalidRequest, Request},
-    operation::{InvalidOperation, Operation},
     principal::{Principal, Role},
+    request::{InvalidRequest, MAX_EXACT_INTEGER, MAX_INPUT_BYTES, MAX_INPUT_DEPTH, Request},
     system,
+    terms::Risk,
     text::{self, InvalidText},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{ROOT, id, ping, test};
+use crate::{id, request, root, terms, test};
 
-#[test]
-fn an_undeclared_operation_is_refused() {
-    assert_eq!(Operation::parse("rm", json!({})), Err(InvalidOperation::Undeclared("rm".into())));
+fn with_input(value: Value) -> Request {
+    Request {
+        operation: "op".into(),
+        input: [("a".into(), value)].into_iter().collect(),
+        ..Request::default()
+    }
 }
 
 #[test]
-fn a_ping_takes_nothing_or_a_nonce() {
-    for input in [json!({}), json!({ "nonce": "" }), json!({ "nonce": "🦀".repeat(128) })] {
-        assert_eq!(Operation::parse("system.ping", input.clone()).unwrap().input(), input);
-    }
-    for input in [
-        json!(["n"]),
-        json!("n"),
-        json!({ "nonce": 1 }),
-        json!({ "other": 1 }),
-        json!({ "nonce": "n".repeat(129) }),
+fn an_input_is_refused_just_past_each_limit() {
+    let nested = |levels| (1..levels).fold(json!(0), |inner, _| json!([inner]));
+    let text = |bytes: usize| json!("x".repeat(bytes - r#"{"a":""}"#.len()));
+    for (within, past, fault) in [
+        (text(MAX_INPUT_BYTES), text(MAX_INPUT_BYTES + 1), InvalidRequest::TooLarge),
+        (nested(MAX_INPUT_DEPTH), nested(MAX_INPUT_DEPTH + 1), InvalidRequest::TooDeep),
+        (json!(MAX_EXACT_INTEGER), json!([MAX_EXACT_INTEGER + 1]), InvalidRequest::Inexact),
+        (json!("\n"), json!("\0"), InvalidText::Nul { field: "input" }.into()),
     ] {
-        let parsed = Operation::parse("system.ping", input.clone());
-        assert!(matches!(parsed, Err(InvalidOperation::Input { .. })), "{input}");
+        assert_eq!((with_input(within).check(), with_input(past).check()), (Ok(()), Err(fault)));
     }
 }
 
@@ -43,16 +43,17 @@ fn text_is_refused_past_its_limit_or_with_a_nul() {
 
 #[test]
 fn an_empty_idempotency_key_is_refused() {
-    let operation = ping(&ROOT).0.request.operation;
-    assert_eq!(Request::new(operation, None, Some(String::new())), Err(InvalidRequest::EmptyKey));
+    let request = Request { idempotency_key: Some(String::new()), ..with_input(json!(1)) };
+    assert_eq!(request.check(), Err(InvalidRequest::EmptyKey));
 }
 
 #[test]
 fn a_probe_reads_only_its_own_commands_and_an_admin_only_its_tenants() {
-    let probe = Principal { id: system::PROBE, role: Role::Probe, ..ROOT };
-    let stranger = Principal { tenant: id(9), ..ROOT };
-    assert!(probe.may_read(&ping(&probe).0));
-    assert!(!probe.may_read(&ping(&ROOT).0));
-    assert!(ROOT.may_read(&ping(&probe).0));
-    assert!(!stranger.may_read(&ping(&ROOT).0));
+    let probe = Principal { id: system::PROBE, role: Role::Probe, ..root() };
+    let stranger = Principal { tenant: id(9), ..root() };
+    let [by_probe, by_root] = [&probe, &root()].map(|by| request(terms(Risk::Read), by).0);
+    assert!(probe.may_read(&by_probe));
+    assert!(!probe.may_read(&by_root));
+    assert!(root().may_read(&by_probe));
+    assert!(!stranger.may_read(&by_root));
 }

@@ -1,10 +1,10 @@
 use std::pin::{Pin, pin};
 
 use futures::{FutureExt, executor::block_on, future::join_all};
-use mnemose_domain::lifecycle::{LEASE, State};
+use jiff::SignedDuration;
+use mnemose_domain::{lifecycle::State, principal::Principal};
 use mnemose_store::{
-    commands::{self, RequestError},
-    evidence,
+    Refusal, commands, evidence,
     fakes::{Fault, World},
 };
 
@@ -36,7 +36,9 @@ fn a_ping_is_verified_with_evidence_a_receipt_for_each_step_and_one_event() {
     assert_eq!(column(&world, "SELECT number FROM receipts ORDER BY number"), [1, 2, 3, 4, 5]);
     assert!(matches!(&record.events[..], [event] if event.delivered_at.is_some()));
     assert!(
-        block_on(evidence::read(&*world.reports, ROOT.tenant, record.evidence.unwrap())).unwrap().is_ok()
+        block_on(evidence::read(&*world.reports, ROOT.tenant, record.result().unwrap().digest.clone()))
+            .unwrap()
+            .is_ok()
     );
 }
 
@@ -75,15 +77,16 @@ fn a_result_after_the_lease_was_lost_is_kept_and_decides_nothing() {
     let mut slow = pin!(world.deliver());
     pause(slow.as_mut(), || !world.reports.state.borrow().is_empty());
 
-    world.wait(LEASE);
+    world.wait(SignedDuration::from_secs(30));
     repeat();
     block_on(world.deliver());
     let settled = record(&world, id);
     block_on(slow);
 
     assert_eq!((settled.command.progress.state, settled.command.progress.attempts), (State::Verified, 2));
-    assert_eq!(record(&world, id), settled);
-    assert_eq!(column(&world, "SELECT count(DISTINCT digest) FROM evidence"), [2]);
+    let after = record(&world, id);
+    assert_eq!((&after.command, after.result()), (&settled.command, settled.result()));
+    assert_eq!(after.evidence.iter().map(|seen| seen.is_late).collect::<Vec<_>>(), [false, true]);
 }
 
 #[test]
@@ -126,9 +129,11 @@ fn an_idempotency_key_repeats_the_command_even_in_a_race() {
 #[test]
 fn an_idempotency_key_is_refused_with_other_content_and_is_each_principals_own() {
     let services = seeded().services();
-    let request = |by, nonce| block_on(commands::request(&services, by, ping(nonce, Some("k"))));
+    let request = |by: &Principal, nonce| block_on(commands::request(&services, by, ping(nonce, Some("k"))));
     let first = request(&ROOT, "n").unwrap().command.id;
-    assert!(matches!(request(&ROOT, "other"), Err(RequestError::KeyReused(id)) if id == first));
+    assert!(
+        matches!(request(&ROOT, "other"), Err(Refusal::Invalid(cause)) if cause.contains(&first.to_string()))
+    );
     assert_ne!(request(&PROBE, "n").unwrap().command.id, first);
 }
 

@@ -38,7 +38,7 @@ fn assert_recovers(world: &World, case: &str) {
     let record = record(world, id);
     assert_eq!(column(world, "SELECT state FROM commands"), ["VERIFIED"], "{case}");
     assert!(matches!(&record.events[..], [event] if event.delivered_at.is_some()), "{case}");
-    assert!(record.evidence.is_some(), "{case}");
+    assert!(record.result().is_some(), "{case}");
     let versions: Vec<_> = (1..=record.command.progress.version).collect();
     assert_eq!(column(world, "SELECT command_version FROM receipts ORDER BY number"), versions, "{case}");
     assert_eq!(

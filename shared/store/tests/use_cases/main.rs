@@ -1,43 +1,52 @@
 #![cfg(test)]
 
+mod autonomy;
+mod chaos;
 mod commands;
 mod faults;
+mod gate;
 mod messages;
 mod restore;
+mod runs;
 mod schema;
+mod search;
+mod second_person;
+mod secrets;
 mod seed;
+mod shop;
 mod sweep;
 mod tenants;
+
+use std::sync::LazyLock;
 
 use futures::executor::block_on;
 use jiff::SignedDuration;
 use mnemose_domain::{
-    command::Request,
     id::{CommandId, Id, Uuid},
-    operation::Operation,
     principal::{Credential, Principal, Role, Scope},
+    request::Request,
     system,
     token::{Token, TokenHash},
 };
 use mnemose_store::{Runtime, commands::Record, fakes::World, seed::Seed};
 use serde_json::{Value, json};
 
-const ROOT: Principal = Principal {
+static ROOT: LazyLock<Principal> = LazyLock::new(|| Principal {
     tenant: system::TENANT,
     id: system::ROOT,
+    name: "root".into(),
     role: Role::Admin,
+    person: None,
     scope: Scope::Full,
     credential: Credential::Token(Id::new(Uuid::nil())),
     tenant_is_suspended: false,
-};
-const PROBE: Principal = Principal {
+});
+static PROBE: LazyLock<Principal> = LazyLock::new(|| Principal {
     id: system::PROBE,
+    name: "probe".into(),
     role: Role::Probe,
-    tenant: system::TENANT,
-    scope: Scope::Full,
-    credential: Credential::Token(Id::new(Uuid::nil())),
-    tenant_is_suspended: false,
-};
+    ..ROOT.clone()
+});
 
 fn token(byte: u8) -> TokenHash {
     Token::from_entropy([byte; 32]).hash()
@@ -54,8 +63,12 @@ fn seeded() -> World {
 }
 
 fn ping(nonce: &str, key: Option<&str>) -> Request {
-    let operation = Operation::parse("system.ping", json!({ "nonce": nonce })).unwrap();
-    Request::new(operation, None, key.map(Into::into)).unwrap()
+    Request { idempotency_key: key.map(Into::into), ..request(system::PING, None, json!({ "nonce": nonce })) }
+}
+
+fn request(operation: &str, target: Option<&str>, input: Value) -> Request {
+    let input = serde_json::from_value(input).unwrap();
+    Request { operation: operation.into(), input, target: target.map(Into::into), ..Request::default() }
 }
 
 fn request_ping(world: &World) -> CommandId {
@@ -63,7 +76,7 @@ fn request_ping(world: &World) -> CommandId {
 }
 
 fn record(world: &World, id: CommandId) -> Record {
-    block_on(mnemose_store::commands::find(&world.db.state, &ROOT, id)).unwrap().unwrap()
+    block_on(mnemose_store::commands::find(&world.db.state, &ROOT, id)).unwrap()
 }
 
 /// The values of a one-column query.

@@ -25,7 +25,7 @@ fn an_unfinished_command_is_interrupted_and_never_runs() {
     block_on(world.deliver());
     assert_eq!(record(&world, finished).command.progress.state, State::Verified);
     let waiting = record(&world, waiting);
-    assert_eq!((waiting.command.progress.state, waiting.evidence), (State::Interrupted, None));
+    assert_eq!((waiting.command.progress.state, waiting.evidence), (State::Interrupted, vec![]));
 }
 
 #[test]

@@ -16,19 +16,22 @@ use crate::error::{Code, bad_input};
 fn of_root_field(name: &str) -> Option<Permission> {
     use Permission::*;
     Some(match name {
-        "__typename" | "__schema" | "__type" | "systemTenant" => Public,
-        "viewer" | "myTenants" | "registerSelf" | "signOut" => Identify,
-        "platform" | "revokeToken" => Attend,
-        "probeDatabase" | "probeStorage" | "wrapInstallKey" => Probe,
+        "__typename" | "__schema" | "__type" | "systemTenant" | "redeemSignInCode" => Public,
+        "viewer" | "myTenants" | "registerSelf" | "signOut" | "revokeToken" => Identify,
+        "tokens" => ListTokens,
+        "platform" => Attend,
+        "probeDatabase" | "probeStorage" | "wrapInstallKey" | "keepInstallReport" => Probe,
         "command" | "commands" => ReadCommands,
         "requestCommand" | "cancelCommand" => RequestCommands,
         "approveCommand" | "rejectCommand" | "resolveCommand" => Approve,
         "catalog" | "compareCatalog" | "secrets" => ReadSettings,
         "applyCatalog" | "setSecret" | "removeSecret" | "countersign" => Administer,
         "proposals" => ActAsPerson,
-        "featureFlags" | "artifacts" | "availableCloudProviders" | "cloudProjects" => ReadSettings,
-        "members" | "tokens" | "signIn" => ActAsPerson,
-        "createToken" => IssueTokens,
+        "outcomes" | "featureFlags" | "artifacts" | "availableCloudProviders" | "cloudProjects" => {
+            ReadSettings
+        }
+        "members" => ActAsPerson,
+        "createToken" | "signIn" | "createSignInCode" => IssueTokens,
         "addMember" | "setMemberRole" | "removeMember" | "setFeatureFlag" | "removeFeatureFlag"
         | "setFrozen" => Administer,
         "installArtifact" | "enableArtifact" | "disableArtifact" | "uninstallArtifact" => Administer,

@@ -61,6 +61,7 @@ pub(crate) fn refused(refusal: Refusal) -> Error {
         Refusal::NotFound(cause) => Code::NotFound.error(cause),
         Refusal::Forbidden(cause) => Code::Forbidden.error(cause),
         Refusal::Conflict(cause) => Code::Conflict.error(cause),
+        Refusal::FullTokenNeeded => Code::FullTokenNeeded.error(refusal),
         Refusal::SecondPersonNeeded(_) => Code::SecondPersonNeeded.error(refusal),
         Refusal::Store(error) => error.into(),
     }

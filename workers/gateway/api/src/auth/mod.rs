@@ -6,11 +6,11 @@ mod signing_keys;
 
 use async_graphql::{Error, Result};
 use mnemose_domain::{
-    principal::{AccessIdentity, Caller},
+    principal::{AccessIdentity, Caller, Principal},
     text,
     token::Token,
 };
-use mnemose_store::{identity, sessions};
+use mnemose_store::{identity, sessions, tenants};
 
 use crate::{
     Request,
@@ -26,7 +26,7 @@ const JWT_HEADER: &str = "cf-access-jwt-assertion";
 
 pub(crate) async fn identify(call: &Call, request: &Request) -> Result<Caller> {
     if let Some(authorization) = request.header("authorization") {
-        return by_token(call, authorization).await;
+        return in_named_tenant(call, request, by_token(call, authorization).await?).await;
     }
     // A session that has ended counts as none, so that the sign-in page still loads.
     if let Some(secret) = call.cookie.secret() {
@@ -37,7 +37,7 @@ pub(crate) async fn identify(call: &Call, request: &Request) -> Result<Caller> {
             );
         }
         if let Some(principal) = sessions::authenticate(&call.services, secret).await? {
-            return Ok(Caller::Member(principal));
+            return in_named_tenant(call, request, principal).await;
         }
     }
     match request.header(JWT_HEADER) {
@@ -47,7 +47,7 @@ pub(crate) async fn identify(call: &Call, request: &Request) -> Result<Caller> {
 }
 
 /// A token that does not work is refused even where none is needed, so that its holder finds out.
-async fn by_token(call: &Call, authorization: &str) -> Result<Caller> {
+async fn by_token(call: &Call, authorization: &str) -> Result<Principal> {
     let token = match authorization.split_once(' ') {
         Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
         _ => return Err(unauthenticated("the Authorization header must be `Bearer` and a token")),
@@ -55,7 +55,18 @@ async fn by_token(call: &Call, authorization: &str) -> Result<Caller> {
     let token = token.parse::<Token>().map_err(unauthenticated)?;
     let holder =
         identity::authenticate(&*call.services.db, &token.hash(), call.services.runtime.now()).await?;
-    holder.map(Caller::Member).ok_or_else(|| unauthenticated("the token is unknown, expired or revoked"))
+    holder.ok_or_else(|| unauthenticated("the token is unknown, expired or revoked"))
+}
+
+/// A token belongs to one tenant, so a change that is meant for another must not land in it.
+async fn in_named_tenant(call: &Call, request: &Request, principal: Principal) -> Result<Caller> {
+    if let Some(name) = request.header(TENANT_HEADER) {
+        text::SLUG.check(name).map_err(bad_input)?;
+        if tenants::find(&*call.services.db, name).await?.is_none_or(|tenant| tenant.id != principal.tenant) {
+            return Err(Code::Forbidden.error(format!("this token does not belong to the tenant {name}")));
+        }
+    }
+    Ok(Caller::Member(principal))
 }
 
 async fn by_access(call: &Call, request: &Request, jwt: &str) -> Result<Caller> {

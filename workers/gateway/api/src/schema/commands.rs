@@ -1,6 +1,6 @@
 //! Requesting commands, deciding about them and finding them.
 
-use async_graphql::{Context, ID, InputObject, Object, Result};
+use async_graphql::{Context, ID, InputObject, Object, Result, SimpleObject};
 use mnemose_domain::{gate::Consent, request::Request};
 use mnemose_store::commands::{self, Filter};
 use serde_json::{Map, Value};
@@ -42,6 +42,17 @@ impl CommandQuery {
         let [since, until] = [since, until].map(|time| time.map(|DateTime(time)| time));
         let filter = Filter { operation, target, actor, states, since, until };
         act(context, async |services, by| commands::search(&*services.db, by, filter, &paging).await).await
+    }
+
+    /// How the commands of each day have ended, oldest first. Pings and dry runs are left out.
+    async fn outcomes(
+        &self,
+        context: &Context<'_>,
+        #[graphql(default = 14, desc = "How many days, up to 90, ending today.")] days: u32,
+    ) -> Result<Vec<DayOutcomes>> {
+        let days: Vec<commands::DayOutcomes> =
+            act(context, async |services, by| commands::outcomes(services, by.tenant, days).await).await?;
+        Ok(days.into_iter().map(Into::into).collect())
     }
 }
 
@@ -151,4 +162,27 @@ struct CommandFilter {
     since: Option<DateTime>,
     /// Requested before this time.
     until: Option<DateTime>,
+}
+
+/// What became of the commands that were requested on one day.
+#[derive(SimpleObject)]
+struct DayOutcomes {
+    /// The date in UTC, such as `2027-01-15`.
+    day: String,
+    /// How many are VERIFIED.
+    verified: u32,
+    /// How many are FAILED or ROLLED_BACK.
+    failed: u32,
+    /// How many are INTERRUPTED.
+    interrupted: u32,
+    /// How many are REJECTED, EXPIRED, CANCELLED or REFUSED.
+    not_run: u32,
+}
+
+impl From<commands::DayOutcomes> for DayOutcomes {
+    fn from(
+        commands::DayOutcomes { day, verified, failed, interrupted, not_run }: commands::DayOutcomes,
+    ) -> Self {
+        Self { day: day.to_string(), verified, failed, interrupted, not_run }
+    }
 }

@@ -1,8 +1,9 @@
 //! The installation, and the probes with which the installer verifies it.
 
 use async_graphql::{Context, Enum, Object, Result, SimpleObject};
-use mnemose_domain::{key, system, text};
+use mnemose_domain::{key, principal::Permission, system, text};
 use mnemose_store::platform;
+use serde_json::Value;
 
 use super::tenants::Tenant;
 use crate::{
@@ -62,6 +63,18 @@ impl PlatformMutation {
         .await
     }
 
+    /// Keeps an install's report for `platform.installReport`. Always gives true.
+    async fn keep_install_report(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "The content of `install-report.json`.")] report: Value,
+    ) -> Result<bool> {
+        resolve(context, async |call| {
+            Ok(platform::keep_install_report(&call.services, &report).await.map(|()| true)?)
+        })
+        .await
+    }
+
     /// Writes a nonce to each bucket, reads it back, and removes it.
     async fn probe_storage(
         &self,
@@ -108,6 +121,16 @@ impl Platform {
     /// The profile that it was installed with: `solo` or `prod`.
     async fn profile(&self, context: &Context<'_>) -> Result<String> {
         resolve(context, async |call| Ok(call.services.runtime.variable(system::PROFILE_VARIABLE)?)).await
+    }
+
+    /// The report of the latest install that got as far as a working gateway. Null if there is none,
+    /// and outside the system tenant.
+    async fn install_report(&self, context: &Context<'_>) -> Result<Option<Value>> {
+        resolve(context, async |call| match call.caller.may(Permission::ReadSystem) {
+            true => Ok(platform::install_report(&call.services).await?),
+            false => Ok(None),
+        })
+        .await
     }
 
     /// When the installation was first seeded, as the config namespace has it; null if it is not there.

@@ -50,6 +50,7 @@ fn a_ping_is_followed_to_its_evidence_and_its_text_comes_back_unchanged() {
                 "input": { "nonce": text },
                 "runnerBuild": "test-build",
                 "observedAt": now,
+                "phase": "run",
             } },
             "events": { "nodes": [{ "kind": "command.finished", "deliveredAt": now }] },
         })
@@ -75,11 +76,11 @@ fn evidence_that_was_altered_later_is_not_shown() {
 }
 
 #[test]
-fn a_bad_request_names_its_fault_and_records_nothing() {
+fn a_bad_request_names_its_fault_and_makes_no_command() {
     let world = seeded();
     for (input, fault) in [
         (json!({ "operation": "system.pong" }), "declares no operation \"system.pong\""),
-        (json!({ "operation": "system.ping", "input": { "once": 1 } }), "unknown field `once`"),
+        (json!({ "operation": "system.ping", "input": { "once": 1 } }), "has no property \"once\""),
         (json!({ "operation": "system.ping", "input": "{}" }), "must be a JSON object"),
         (json!({ "operation": "system.ping", "reason": "r".repeat(2001) }), "limit of 2000"),
         (json!({ "operation": "system.ping", "idempotencyKey": "k".repeat(129) }), "limit of 128"),

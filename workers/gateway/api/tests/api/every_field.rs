@@ -16,20 +16,24 @@ use crate::{
 /// `login` is an admin's saved login.
 const ALLOWED: &[(&str, &str)] = &[
     (
-        "viewer myTenants registerSelf signOut",
+        "viewer myTenants registerSelf signOut revokeToken redeemSignInCode",
         "admin login operator viewer agent executor probe other suspended",
     ),
-    ("platform revokeToken", "admin login operator viewer agent executor probe other"),
-    ("probeDatabase probeStorage wrapInstallKey", "admin probe"),
+    ("platform", "admin login operator viewer agent executor probe other"),
+    ("tokens", "admin login operator viewer other suspended"),
+    ("probeDatabase probeStorage wrapInstallKey keepInstallReport", "admin probe"),
     ("systemTenant", "admin login operator viewer agent"),
-    ("command", "admin login operator viewer agent probe other"),
-    ("requestCommand", "admin login operator agent probe other"),
+    ("command commands", "admin login operator viewer agent probe other"),
+    ("requestCommand cancelCommand", "admin login operator agent probe other"),
+    ("approveCommand rejectCommand resolveCommand", "admin operator other"),
+    ("catalog compareCatalog secrets outcomes", "admin login operator viewer agent other"),
+    ("applyCatalog setSecret removeSecret countersign", "admin other"),
     (
         "featureFlags artifacts availableCloudProviders cloudProjects",
         "admin login operator viewer agent other",
     ),
-    ("members tokens signIn", "admin login operator viewer other"),
-    ("createToken", "admin operator viewer other"),
+    ("members proposals", "admin login operator viewer other"),
+    ("createToken signIn createSignInCode", "admin operator viewer other"),
     ("addMember setMemberRole removeMember setFeatureFlag removeFeatureFlag setFrozen", "admin other"),
     ("installArtifact enableArtifact disableArtifact uninstallArtifact", "admin other"),
     ("delegateCloudProject revokeCloudProject", "admin other"),
@@ -51,6 +55,12 @@ impl Victim {
         let id = |mutation: &str| admin.get(&format!("mutation {{ {mutation} }}"))["id"].to_string();
         id(r#"installArtifact(key: "aws") { key }"#);
         id(r#"setFeatureFlag(key: "victims-flag", enabled: true) { key }"#);
+        id(
+            r#"setSecret(name: "victims-secret", value: "a secret value", origin: "https://example.com") { name }"#,
+        );
+        id(
+            r#"applyCatalog(baseVersion: 0, document: { format: 1, targets: [{ name: "victims-target", environment: "e" }] }) { version }"#,
+        );
         let agent = admin.get(r#"mutation { createToken(input: { name: "victims-agent", role: AGENT }) { token { id memberId } } }"#);
         let (token, member) = (agent["token"]["id"].to_string(), agent["token"]["memberId"].to_string());
         let ping = r#"{ operation: "system.ping", reason: "victims-reason" }"#;
@@ -58,7 +68,12 @@ impl Victim {
         futures::executor::block_on(admin.world.deliver());
         let tenant = admin.get("{ viewer { tenant { id } } }")["tenant"]["id"].clone();
         let arguments = [
-            ("command.id", command),
+            ("id", command),
+            ("document", "{ format: 1 }".into()),
+            ("baseVersion", "1".into()),
+            ("setSecret.value", r#""a secret value", origin: "https://example.com""#.into()),
+            ("removeSecret.name", r#""victims-secret""#.into()),
+            ("report", "{}".into()),
             ("revokeToken.id", token),
             ("removeMember.id", member.clone()),
             ("setMemberRole.id", member.clone()),
@@ -82,7 +97,8 @@ impl Victim {
             ("enabled", "false".into()),
             ("frozen", "true".into()),
         ];
-        let texts = ["name", "nonce", "projectId"].map(|name| (name, r#""x""#.to_owned()));
+        let texts = ["name", "nonce", "projectId", "digest", "code", "operation", "environment"]
+            .map(|name| (name, r#""x""#.to_owned()));
         Self { id: tenant.as_str().unwrap().into(), arguments: arguments.into_iter().chain(texts).collect() }
     }
 }
@@ -161,7 +177,9 @@ fn an_anonymous_caller_gets_nothing_but_the_system_tenants_name() {
     let calls_before = world.calls();
     for (field, call) in schema.calls(&victim) {
         let reply = ask(&world, ANONYMOUS, &call);
-        assert_eq!((code(&reply), reply.get("data")), ("UNAUTHENTICATED", None), "{field}");
+        // That field takes its credential as an argument.
+        let data = (field == "redeemSignInCode").then_some(&Value::Null);
+        assert_eq!((code(&reply), reply.get("data")), ("UNAUTHENTICATED", data), "{field}");
     }
     assert_eq!(world.calls(), calls_before);
 
@@ -202,7 +220,7 @@ fn no_field_shows_or_changes_anything_of_another_tenant() {
     for victim_is_system in [true, false] {
         let world = with_aws();
         let root = Actor::root(&world);
-        let owner = if victim_is_system { root.clone() } else { root.found("owner") };
+        let owner = if victim_is_system { root.clone() } else { root.found("victims-tenant") };
         let (schema, victim) = (Schema::read(&world), Victim::within(&owner));
         let calls = schema.calls(&victim);
         let is_shown =
@@ -216,9 +234,8 @@ fn no_field_shows_or_changes_anything_of_another_tenant() {
         let before = rows(&world, Some(&victim.id));
         for (field, call) in &calls {
             // A system admin manages tenants as wholes, but sees nothing inside them either.
-            for outsider in
-                outsiders.iter().filter(|actor| actor.secret != root.secret || field != "updateTenant")
-            {
+            let is_whole = ["tenants", "updateTenant"].contains(&field.as_str());
+            for outsider in outsiders.iter().filter(|actor| actor.secret != root.secret || !is_whole) {
                 assert!(!is_shown(outsider, call), "{field}");
                 assert_eq!(rows(&world, Some(&victim.id)), before, "{field}");
             }

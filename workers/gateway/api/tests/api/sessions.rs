@@ -1,6 +1,6 @@
 use jiff::SignedDuration;
 use mnemose_api::Request;
-use mnemose_store::fakes::World;
+use mnemose_store::{fakes::World, sessions::MAX_PER_DAY};
 use serde_json::json;
 
 use crate::{ANONYMOUS, body, code, header, post, scene::Actor, seeded, send};
@@ -65,13 +65,56 @@ fn a_session_ends_at_once_though_the_namespace_still_has_it() {
 }
 
 #[test]
-fn a_session_can_do_no_more_than_its_token() {
+fn neither_a_session_nor_a_saved_login_opens_a_session() {
     let world = seeded();
-    let cookie = sign_in(&Actor::root(&world).issue("scope: REQUEST"));
+    let root = Actor::root(&world);
+    let cookie = sign_in(&root);
+    for mutation in ["mutation { signIn }", "mutation { createSignInCode }"] {
+        assert_eq!(answer(&world, from_console(&cookie, mutation)), "CONFLICT");
+        assert_eq!(root.issue("scope: REQUEST").code(mutation), "FULL_TOKEN_NEEDED");
+    }
+}
+
+#[test]
+fn one_member_cannot_spend_the_namespaces_writes() {
+    let world = seeded();
+    let root = Actor::root(&world);
+    let viewer = root.issue("role: VIEWER");
+    for _ in 0..MAX_PER_DAY {
+        send(&world, from_console(&sign_in(&viewer), "mutation { signOut }"));
+    }
     assert_eq!(
-        answer(&world, from_console(&cookie, "mutation { setFrozen(frozen: true) }")),
-        "FULL_TOKEN_NEEDED"
+        [&viewer, &viewer.issue(""), &root].map(|actor| actor.code("mutation { signIn }")),
+        ["CONFLICT", "CONFLICT", "OK"]
     );
+    world.wait(SignedDuration::from_hours(24));
+    assert_eq!(viewer.code("mutation { signIn }"), "OK");
+}
+
+#[test]
+fn only_the_latest_sign_in_code_works_and_only_once() {
+    let world = seeded();
+    let [old, new] = [(); 2].map(|()| Actor::root(&world).get("mutation { createSignInCode }"));
+    let redeem = |code| {
+        let response =
+            send(&world, request(&format!("mutation {{ redeemSignInCode(code: {code}) {{ scope }} }}")));
+        header(&response, "set-cookie").is_some_and(|cookie| is_signed_in(&world, cookie))
+    };
+    assert_eq!([&old, &new, &new].map(redeem), [false, true, false]);
+}
+
+#[test]
+fn a_token_or_session_is_refused_for_another_tenant() {
+    let world = seeded();
+    let root = Actor::root(&world);
+    root.found("acme");
+    let query = "{ viewer { scope } }";
+    for (tenant, verdict) in [("system", "OK"), ("acme", "FORBIDDEN"), ("none", "FORBIDDEN")] {
+        let by_token = request(query).with_header("authorization", format!("Bearer {}", root.secret));
+        for request in [by_token, from_console(&sign_in(&root), query)] {
+            assert_eq!(answer(&world, request.with_header("mnemose-tenant", tenant)), verdict);
+        }
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 use mnemose_domain::system::TRUSTED_ISSUER_KEY;
-use mnemose_store::fakes::World;
+use mnemose_store::{WebReply, fakes::World};
 use serde_json::json;
 
 use crate::{ANONYMOUS, body, post, seeded, send};
@@ -14,7 +14,9 @@ const BY_B: &str = "eyJhbGciOiJSUzI1NiIsImtpZCI6ImIifQ.e30.AAAA";
 
 fn publish(world: &World, id: &str) {
     let keys = json!({ "keys": [{ "kty": "EC" }, { "kid": id, "n": "_".repeat(344), "e": "AQAB" }] });
-    world.web.state.borrow_mut().insert(CERTS.into(), keys.to_string());
+    world.serve(move |request| {
+        (request.url == CERTS).then(|| WebReply { status: 200, body: keys.to_string().into() })
+    });
 }
 
 fn complaint(world: &World, jwt: &str) -> String {
@@ -47,7 +49,7 @@ fn keys_follow_the_issuer_without_a_fetch_for_each_request() {
     world.wait(SignedDuration::from_secs(10));
     assert!(has_key(&world, BY_A));
 
-    world.web.state.borrow_mut().clear();
+    world.serve(|_| None);
     world.wait(SignedDuration::from_mins(10));
     assert!(complaint(&world, BY_A).contains("internal error"), "stale keys are not trusted");
 }

@@ -105,7 +105,7 @@ fn an_artifact_is_installed_disabled_enabled_and_uninstalled() {
     };
     assert_eq!(
         ["install", "disable", "install", "enable", "uninstall", "uninstall"].map(after),
-        ["ENABLED", "DISABLED", "DISABLED", "ENABLED", "NOT_INSTALLED", "NOT_INSTALLED"]
+        ["ENABLED", "DISABLED", "ENABLED", "ENABLED", "NOT_INSTALLED", "NOT_INSTALLED"]
     );
 }
 

@@ -51,8 +51,12 @@ fn a_login_or_a_machine_may_revoke_only_itself() {
     let agent = root.issue("role: AGENT");
     let sibling = root.issue(&format!("memberId: {}", agent.id()));
     let (login, operator) = (root.issue("scope: REQUEST"), root.issue("role: OPERATOR"));
-    for (actor, other) in [(&login, &root), (&agent, &sibling), (&operator, &root)] {
-        assert_eq!(revoke(actor, &other.token_id()), "NOT_FOUND");
+    for (actor, other, refusal) in [
+        (&login, &root, "FULL_TOKEN_NEEDED"),
+        (&agent, &sibling, "NOT_FOUND"),
+        (&operator, &root, "NOT_FOUND"),
+    ] {
+        assert_eq!(revoke(actor, &other.token_id()), refusal);
         assert_eq!(revoke(actor, &actor.token_id()), "OK");
         assert_eq!([actor, other].map(Actor::works), [false, true]);
     }
@@ -92,5 +96,27 @@ fn only_an_admin_lists_other_members_tokens() {
     let root = Actor::root(&world);
     let viewer = root.issue("role: VIEWER");
     let roles = |actor: &Actor| actor.get("{ tokens { nodes { role } } }")["nodes"].as_array().unwrap().len();
-    assert_eq!([&root, &viewer].map(roles), [2, 1]);
+    assert_eq!([&root, &root.issue("scope: REQUEST"), &viewer].map(roles), [3, 3, 1]);
+}
+
+#[test]
+fn a_leaked_token_can_be_revoked_while_its_tenant_is_suspended() {
+    let world = seeded();
+    let root = Actor::root(&world);
+    let admin = root.found("acme");
+    let leaked = admin.issue("role: AGENT");
+    root.get(r#"mutation { updateTenant(tenant: "acme", input: { status: SUSPENDED }) { id } }"#);
+    assert_eq!((revoke(&admin, &leaked.token_id()).as_str(), leaked.works()), ("OK", false));
+}
+
+#[test]
+fn a_tenant_whose_admin_is_locked_out_is_rescued_by_way_of_suspension() {
+    let world = seeded();
+    let root = Actor::root(&world);
+    root.found("acme");
+    let appoint =
+        || root.code(r#"mutation { issueTenantAdminToken(tenant: "acme", name: "rescuer") { secret } }"#);
+    assert_eq!(appoint(), "CONFLICT");
+    root.get(r#"mutation { updateTenant(tenant: "acme", input: { status: SUSPENDED }) { id } }"#);
+    assert_eq!(appoint(), "OK");
 }
