@@ -28,13 +28,16 @@ export const QUIET_WRANGLER = {
 
 const LOOPBACK = "127.0.0.1";
 const USAGE = "run `npm run dev:wrangler -- [--port 8787] [--persist-to .mnemose-wrangler]`";
+const TOKEN_HELP = "delete it, and a new token will replace the old";
+const KEY_HELP = "put the key back, or delete the file and set every secret again";
 
 export async function devWrangler(args: string[]): Promise<never> {
   const { port, state } = readOptions(args);
   await requireFree(port);
   await mkdir(state, { recursive: true, mode: 0o700 });
-  const root = await keptToken(join(state, "root-token"));
-  const probe = await keptToken(join(state, "probe-token"));
+  const root = await keptSecret(join(state, "root-token"), "mnm_", TOKEN_HELP);
+  const probe = await keptSecret(join(state, "probe-token"), "mnm_", TOKEN_HELP);
+  const key = await keptSecret(join(state, "install-key"), "", KEY_HELP);
 
   await perform([...bundles, consolePages, seed(state, [root, probe])]);
 
@@ -47,8 +50,15 @@ export async function devWrangler(args: string[]): Promise<never> {
       ...WORKERS.flatMap((worker) => ["--config", `wrangler/${worker}.json`]),
       ...["--local", "--persist-to", state, "--ip", LOOPBACK, "--port", String(port)],
     ],
-    // With wrangler's shared registry, two of these would deliver to each other's Workers.
-    { ...QUIET_WRANGLER, WRANGLER_REGISTRY_PATH: join(state, "registry") },
+    {
+      ...QUIET_WRANGLER,
+      // With wrangler's shared registry, two of these would deliver to each other's Workers.
+      WRANGLER_REGISTRY_PATH: join(state, "registry"),
+      // Each config names the key as a required secret, so wrangler takes it, and the variables, from here.
+      CLOUDFLARE_LOAD_DEV_VARS_FROM_DOT_ENV: "true",
+      MNEMOSE_KEY: key,
+      MNEMOSE_CONSOLE_URL: `http://${LOOPBACK}:${port}`,
+    },
   );
 }
 
@@ -109,13 +119,11 @@ async function requireFree(port: number): Promise<void> {
   await once(server.close(), "close");
 }
 
-async function keptToken(file: string): Promise<string> {
+async function keptSecret(file: string, prefix: string, help: string): Promise<string> {
   if (!existsSync(file)) {
-    await writeFile(file, `mnm_${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flag: "wx" });
+    await writeFile(file, `${prefix}${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flag: "wx" });
   }
-  const token = (await readFile(file, "utf8")).trim();
-  if (/^mnm_[0-9a-f]{64}$/.test(token)) return token;
-  throw new Failure(`${file} does not hold a token`, {
-    help: "delete it, and a new token will replace the old",
-  });
+  const secret = (await readFile(file, "utf8")).trim();
+  if (new RegExp(`^${prefix}[0-9a-f]{64}$`).test(secret)) return secret;
+  throw new Failure(`${file} does not hold a ${prefix ? "token" : "key"}`, { help });
 }

@@ -37,6 +37,8 @@ pub const CORS_ORIGINS_KEY: &str = "http:cors_origins";
 pub const BUILD_VARIABLE: &str = "MNEMOSE_BUILD";
 /// The Workers' variable that holds the profile, `solo` or `prod`.
 pub const PROFILE_VARIABLE: &str = "MNEMOSE_PROFILE";
+/// The gateway's variable that holds the console's origin, to which notifications link.
+pub const CONSOLE_URL_VARIABLE: &str = "MNEMOSE_CONSOLE_URL";
 
 /// How much an installation asks of the people who run it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

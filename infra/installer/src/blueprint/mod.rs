@@ -10,7 +10,9 @@ use std::collections::BTreeMap;
 
 use mnemose_cloudflare::queues::{Delivery, Subscription};
 use mnemose_cloudflare::zones::DnsEntry;
+use mnemose_domain::system::CONSOLE_URL_VARIABLE;
 pub use site::Site;
+use url::Url;
 pub use worker::{KEY_ID_VARIABLE, Worker, WorkerFacts};
 
 use crate::Problem;
@@ -73,6 +75,15 @@ impl Blueprint {
             resources.insert(Kind::AccessApplication.named(&site.console_host), application);
         }
         Ok(Self { environment: environment.clone(), choices: choices.clone(), site, resources })
+    }
+
+    /// Tells the gateway where the console is reached, which on a local Cloudflare is not its hostname.
+    pub(crate) fn linking_to(mut self, console: &Url) -> Self {
+        let gateway = Kind::Worker.named(self.environment.name_of(GATEWAY));
+        if let Some(Resource::Worker(worker)) = self.resources.get_mut(&gateway) {
+            worker.set_variable(CONSOLE_URL_VARIABLE, console.origin().ascii_serialization());
+        }
+        self
     }
 
     /// Says which install key the Workers should hold, which is known only once they are observed.

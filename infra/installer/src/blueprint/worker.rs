@@ -133,6 +133,8 @@ impl Worker {
             Declared::deserialize(&config).map_err(|error| unreadable(&folder.join(bundle.role), error))?;
         // Wrangler removes a cron only when it is given a list, and never removes a consumer.
         config["triggers"]["crons"] = json!(declared.triggers.crons);
+        // The list is for `wrangler dev`. The installer sets and checks secrets itself.
+        config.as_object_mut().and_then(|config| config.remove("secrets"));
         if let Some(queues) = config.get_mut("queues").and_then(Value::as_object_mut) {
             queues.remove("consumers");
         }
@@ -155,9 +157,13 @@ impl Worker {
         Ok(Self { role: bundle.role, build: bundle.digest.clone(), facts, config, declared })
     }
 
+    pub(super) fn set_variable(&mut self, name: &str, value: String) {
+        self.config["vars"][name] = json!(value);
+        self.facts.bindings.insert(name.into(), value);
+    }
+
     pub(super) fn set_key(&mut self, keying: &Keying) {
-        self.config["vars"][KEY_ID_VARIABLE] = json!(keying.id());
-        self.facts.bindings.insert(KEY_ID_VARIABLE.into(), keying.id());
+        self.set_variable(KEY_ID_VARIABLE, keying.id());
         if keying.known().is_none() && self.role == GATEWAY {
             self.facts
                 .bindings
