@@ -279,6 +279,12 @@ CREATE TABLE events (
   delivered_at INTEGER,
   due_at       INTEGER,
   resends      INTEGER NOT NULL DEFAULT 0,
+  -- It needs a person, and not every notification has had it.
+  notifying    INTEGER NOT NULL DEFAULT 0,
+  -- After a try, the names of the notifications that it failed for, as a JSON array.
+  untold       TEXT,
+  -- Until then, one consumer is posting it.
+  leased_until INTEGER,
   PRIMARY KEY (tenant_id, id),
   FOREIGN KEY (tenant_id, command_id) REFERENCES commands (tenant_id, id)
 ) STRICT;
@@ -287,18 +293,25 @@ CREATE INDEX events_by_command ON events (tenant_id, command_id, created_at);
 
 CREATE INDEX events_due ON events (due_at) WHERE due_at IS NOT NULL;
 
+CREATE INDEX events_untold ON events (tenant_id, due_at, created_at) WHERE untold IS NOT NULL;
+
 -- Queue messages that could not be handled. They may name anything, so there is no foreign key,
 -- and may hold anything, secrets included, so only the body's digest is kept.
 CREATE TABLE dead_letters (
-  tenant_id   TEXT NOT NULL,
-  queue       TEXT NOT NULL,
-  message_id  TEXT NOT NULL,
-  subject_id  TEXT,
-  cause       TEXT NOT NULL,
-  body_digest TEXT,
-  recorded_at INTEGER NOT NULL,
+  tenant_id    TEXT NOT NULL,
+  queue        TEXT NOT NULL,
+  message_id   TEXT NOT NULL,
+  -- 'command' or 'event', if the message is Mnemose's own.
+  subject_kind TEXT,
+  subject_id   TEXT,
+  cause        TEXT NOT NULL,
+  body_digest  TEXT,
+  recorded_at  INTEGER NOT NULL,
   PRIMARY KEY (tenant_id, queue, message_id)
 ) STRICT;
+
+CREATE INDEX dead_letters_by_recency
+  ON dead_letters (tenant_id, printf('%015d', 999999999999999 - recorded_at) || queue || ' ' || message_id);
 
 -- Scratch rows of the installer's read-and-write check.
 CREATE TABLE probes (

@@ -59,6 +59,10 @@ enum Command {
     Tenant(Family<commands::tenant::Command>),
     /// Manage the tenant's feature flags
     Flag(Family<commands::flag::Command>),
+    /// Test the tenant's webhooks, and get their signing key
+    Notification(Family<commands::notification::Command>),
+    /// List and replay the queue messages that were given up
+    DeadLetter(Family<commands::dead_letter::Command>),
     /// Use the marketplace
     Artifact(Family<commands::artifact::Command>),
     /// Manage delegated cloud projects
@@ -101,6 +105,8 @@ async fn main() -> ExitCode {
         Command::Member(family) => family.run(commands::member::run).await,
         Command::Tenant(family) => family.run(commands::tenant::run).await,
         Command::Flag(family) => family.run(commands::flag::run).await,
+        Command::Notification(family) => family.run(commands::notification::run).await,
+        Command::DeadLetter(family) => family.run(commands::dead_letter::run).await,
         Command::Artifact(family) => family.run(commands::artifact::run).await,
         Command::CloudProject(family) => family.run(commands::cloud_project::run).await,
         Command::Cors(family) => family.run(commands::cors::run).await,

@@ -92,6 +92,10 @@ pub enum Act<'a> {
     RemoveSecret {
         name: &'a str,
     },
+    ReplayDeadLetter {
+        queue: &'a str,
+        message_id: &'a str,
+    },
     /// A change that loosens the rules, which waits for a second person.
     Propose {
         proposal: ProposalId,

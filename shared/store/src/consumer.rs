@@ -1,8 +1,7 @@
 //! Handles queue messages one by one, so that a bad one never holds up its batch.
 
 use mnemose_domain::{
-    digest::Digest,
-    id::{EventId, TenantId},
+    id::TenantId,
     message::{Arrival, MalformedMessage, Message},
     principal::Role,
     request::Request,
@@ -11,12 +10,7 @@ use mnemose_domain::{
 };
 use serde_json::json;
 
-use crate::{
-    Level, Refusal, Services, StoreError, commands,
-    database::sql,
-    events::{self, Announcement, EventKind},
-    identity, runner,
-};
+use crate::{Level, Refusal, Services, StoreError, commands, dead_letters, events, identity, runner};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Consumer {
@@ -95,16 +89,22 @@ impl Consumer {
             (Self::Events, Ok(Own(Event { tenant_id, id }))) => {
                 (!events::deliver(services, tenant_id, id).await?).then_some(Death::UnknownSubject)
             }
+            (Self::Commands, Ok(Produced { token, request })) => accept(services, &token, request).await?,
             // A producer's request exists nowhere else, so it is tried again from the dead letters.
-            (Self::Commands | Self::DeadLetters, Ok(Produced { token, request })) => {
-                accept(services, &token, request).await?
+            (Self::DeadLetters, Ok(Produced { token, request })) => {
+                match accept(services, &token, request).await {
+                    Err(StoreError::Unreadable(_)) => Some(Death::RetriesExhausted),
+                    outcome => outcome?,
+                }
             }
             (Self::Commands | Self::Events, Ok(_)) => Some(Death::WrongQueue),
             (Self::DeadLetters, Ok(_)) => Some(Death::RetriesExhausted),
             (_, Err(malformed)) => Some(Death::Malformed(malformed)),
         };
         match death {
-            Some(death) => record(services, delivery, own, &death).await,
+            Some(death) => {
+                dead_letters::record(services, death.tenant(own), delivery, own, &death.to_string()).await
+            }
             None => Ok(()),
         }
     }
@@ -127,46 +127,17 @@ async fn accept(
     })
 }
 
-/// Where the message is Mnemose's own, only the message has died. What it names is still due, and
-/// remains the sweep's to send again.
-async fn record(
-    services: &Services,
-    delivery: &Delivery,
-    own: Option<Message>,
-    death: &Death,
-) -> Result<(), StoreError> {
-    let (tenant, subject) = match (own, death) {
-        (Some(Message::Command { tenant_id, id }), _) => (tenant_id, Some(id.to_string())),
-        (Some(Message::Event { tenant_id, id }), _) => (tenant_id, Some(id.to_string())),
-        (None, Death::NotAnAgent(tenant) | Death::Refused(tenant, _)) => (*tenant, None),
-        (None, _) => (system::TENANT, None),
-    };
-    let (Delivery { queue, id, body }, now) = (delivery, services.runtime.now());
-    let mut batch = vec![sql!(
-        "INSERT INTO dead_letters (tenant_id, queue, message_id, subject_id, cause, body_digest, recorded_at)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO NOTHING",
-        tenant,
-        queue.as_str(),
-        id.as_str(),
-        subject.as_deref(),
-        death.to_string(),
-        body.as_ref().map(|body| Digest::of(body).to_string()),
-        now,
-    )];
-    // An event about a dead event could die in its turn, without end.
-    let announcement = (!matches!(own, Some(Message::Event { .. }))).then(|| Announcement {
-        tenant,
-        id: EventId::derived_from(&format!("{queue} {id}")),
-        kind: EventKind::MessageDead,
-        command: None,
-        summary: Some(format!("message {id} on {queue} was given up, because {death}")),
-    });
-    batch.extend(announcement.as_ref().map(|announcement| announcement.insert(now)));
-    services.db.batch(batch).await?;
-    Announcement::send(services, announcement.as_slice()).await;
-
-    let details =
-        json!({ "queue": queue, "messageId": id, "subjectId": subject, "cause": death.to_string() });
-    services.runtime.log(Level::Warn, "message.dead", details);
-    Ok(())
+impl Death {
+    /// Whose dead letter it is. Anyone who can send to a queue can name a tenant, so what cannot be
+    /// traced to one is the system's.
+    fn tenant(&self, own: Option<Message>) -> TenantId {
+        match (self, own) {
+            (Self::NotAnAgent(tenant) | Self::Refused(tenant, _), _) => *tenant,
+            (
+                Self::RetriesExhausted,
+                Some(Message::Command { tenant_id, .. } | Message::Event { tenant_id, .. }),
+            ) => tenant_id,
+            _ => system::TENANT,
+        }
+    }
 }

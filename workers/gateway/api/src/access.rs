@@ -32,6 +32,8 @@ fn of_root_field(name: &str) -> Option<Permission> {
         }
         "members" => ActAsPerson,
         "createToken" | "signIn" | "createSignInCode" => IssueTokens,
+        "deadLetters" => ReadSettings,
+        "replayDeadLetter" | "notificationKey" | "testNotifications" => Administer,
         "addMember" | "setMemberRole" | "removeMember" | "setFeatureFlag" | "removeFeatureFlag"
         | "setFrozen" => Administer,
         "installArtifact" | "enableArtifact" | "disableArtifact" | "uninstallArtifact" => Administer,

@@ -6,10 +6,12 @@ mod command;
 mod commands;
 mod connection;
 mod date_time;
+mod dead_letters;
 mod gate;
 mod identity;
 mod marketplace;
 mod members;
+mod notifications;
 mod platform;
 mod proposals;
 mod secrets;
@@ -35,6 +37,8 @@ pub(crate) struct Query(
     commands::CommandQuery,
     catalog::CatalogQuery,
     secrets::SecretQuery,
+    notifications::NotificationQuery,
+    dead_letters::DeadLetterQuery,
     proposals::ProposalQuery,
     members::MemberQuery,
     tokens::TokenQuery,
@@ -52,6 +56,8 @@ pub(crate) struct Mutation(
     commands::CommandMutation,
     catalog::CatalogMutation,
     secrets::SecretMutation,
+    notifications::NotificationMutation,
+    dead_letters::DeadLetterMutation,
     proposals::ProposalMutation,
     members::MemberMutation,
     tokens::TokenMutation,

@@ -3,7 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use mnemose_store::fakes::World;
+use mnemose_store::{
+    consumer::{Consumer, Delivery},
+    fakes::World,
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -36,6 +39,8 @@ const ALLOWED: &[(&str, &str)] = &[
     ("createToken signIn createSignInCode", "admin operator viewer other"),
     ("addMember setMemberRole removeMember setFeatureFlag removeFeatureFlag setFrozen", "admin other"),
     ("installArtifact enableArtifact disableArtifact uninstallArtifact", "admin other"),
+    ("deadLetters", "admin login operator viewer agent other"),
+    ("replayDeadLetter notificationKey testNotifications", "admin other"),
     ("delegateCloudProject revokeCloudProject", "admin other"),
     ("tenants createTenant updateTenant appointTenantAdmin issueTenantAdminToken", "admin"),
     ("publishArtifact corsOrigins setCorsOrigins", "admin"),
@@ -65,6 +70,9 @@ impl Victim {
         let (token, member) = (agent["token"]["id"].to_string(), agent["token"]["memberId"].to_string());
         let ping = r#"{ operation: "system.ping", reason: "victims-reason" }"#;
         let command = id(&format!("requestCommand(input: {ping}) {{ id }}"));
+        let body = admin.world.commands.state.borrow().last().cloned();
+        let letter = Delivery { queue: "dlq".into(), id: "victims-letter".into(), body };
+        futures::executor::block_on(Consumer::DeadLetters.consume(&admin.world.services(), &letter));
         futures::executor::block_on(admin.world.deliver());
         let tenant = admin.get("{ viewer { tenant { id } } }")["tenant"]["id"].clone();
         let arguments = [
@@ -74,6 +82,8 @@ impl Victim {
             ("setSecret.value", r#""a secret value", origin: "https://example.com""#.into()),
             ("removeSecret.name", r#""victims-secret""#.into()),
             ("report", "{}".into()),
+            ("queue", r#""dlq""#.into()),
+            ("messageId", r#""victims-letter""#.into()),
             ("revokeToken.id", token),
             ("removeMember.id", member.clone()),
             ("setMemberRole.id", member.clone()),
