@@ -100,10 +100,15 @@ impl WranglerProcess {
         if output.status.success() {
             return Ok(());
         }
-        let said = format!("{}\n({})", String::from_utf8_lossy(&output.stderr).trim(), output.status);
-        let hide = |text: String, secret: &SecretString| text.replace(secret.expose_secret(), "[secret]");
-        Err(WranglerError::Failed(secrets.values().chain([&self.token]).fold(said, hide)))
+        let said = plain_text(&output.stderr, secrets.values().chain([&self.token]));
+        Err(WranglerError::Failed(format!("{said}\n({})", output.status)))
     }
+}
+
+/// Wrangler colours its errors even under `NO_COLOR`. The codes go first, since one could split a secret.
+fn plain_text<'a>(stderr: &[u8], secrets: impl Iterator<Item = &'a SecretString>) -> String {
+    let said = console::strip_ansi_codes(&String::from_utf8_lossy(stderr)).trim().to_owned();
+    secrets.fold(said, |text, secret| text.replace(secret.expose_secret(), "[secret]"))
 }
 
 #[async_trait(?Send)]
@@ -121,5 +126,17 @@ impl Wrangler for WranglerProcess {
     async fn migrate(&self, config: &Path, database: &str) -> Result<(), WranglerError> {
         self.run(self.command(config, &["d1", "migrations", "apply", database, "--remote"]), &Secrets::new())
             .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_loses_its_colours_and_its_secrets() {
+        let stderr =
+            "\x1b[31m✘ \x1b[41;31m[\x1b[41;97mERROR\x1b[41;31m]\x1b[0m bad hun\x1b[1mter2\n\x1b[0m\n";
+        assert_eq!(plain_text(stderr.as_bytes(), [&"hunter2".into()].into_iter()), "✘ [ERROR] bad [secret]");
     }
 }
