@@ -203,9 +203,9 @@ describe("a backup", () => {
     appendFileSync(largest, "?");
     expect(await cloud.refusal(["restore", damaged, "--yes"])).toMatch(/damaged|digest/);
 
-    const env = { PULUMI_CONFIG_PASSPHRASE: "another passphrase" };
-    expect(await cloud.refusal(["restore", backup, "--yes", "--adopt"], { env })).toContain(
-      "the backup's key",
+    const env = { MNEMOSE_BACKUP_PASSPHRASE: "another passphrase" };
+    expect(await cloud.refusal(["restore", backup, "--yes", "--env", "dev2"], { env })).toContain(
+      "MNEMOSE_BACKUP_PASSPHRASE does not open the backup's key",
     );
   });
 });
@@ -331,9 +331,10 @@ describe("a restore over a new install, from an empty home folder,", () => {
   test("is frozen until root unfreezes it", async () => {
     const env = { MNEMOSE_URL: restored.report.apiUrl, MNEMOSE_TOKEN: restored.rootToken };
     expect(await isFrozen()).toBe(true);
-    await cloud.must(["unfreeze"], { env });
+    expect(restored.stdout).toMatch(new RegExp(`MNEMOSE_URL='?${env.MNEMOSE_URL}'? .*mnemose'? unfreeze`));
+    expect((await cloud.must(["unfreeze"], { env })).stdout).toContain(`Unfrozen at ${env.MNEMOSE_URL}`);
     expect(await isFrozen()).toBe(false);
-    await cloud.must(["freeze"], { env });
+    expect((await cloud.must(["freeze"], { env })).stdout).toContain(`Frozen at ${env.MNEMOSE_URL}`);
     expect(await isFrozen()).toBe(true);
   });
 });

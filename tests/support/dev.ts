@@ -7,11 +7,11 @@ import { MNEMOSE, mnemose, readJson, scratch, start } from "./program.ts";
 export type Dev = Awaited<ReturnType<typeof startDev>>;
 
 /** Starts `mnemose dev` in `cwd`, and waits until it has verified its install. */
-export async function startDev({ cwd = scratch(), port = 0, env = {} } = {}) {
+export async function startDev({ cwd = scratch(), port = 0, env = {}, flags = [] } = {}) {
   const dataDir = join(cwd, ".mnemose");
   const loginFile = join(dataDir, "dev.json");
   rmSync(loginFile, { force: true });
-  const program = start(MNEMOSE, ["dev", "--port", String(port)], { cwd, env });
+  const program = start(MNEMOSE, ["dev", "--port", String(port), ...flags], { cwd, env });
   while (!existsSync(loginFile)) {
     const ended = await Promise.race([program.ended, setTimeout(50)]);
     if (ended) throw new Error(`mnemose dev ended with ${ended.code}:\n${ended.stderr}`);

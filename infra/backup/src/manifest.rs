@@ -27,6 +27,12 @@ pub struct Label {
     pub taken_at: Timestamp,
     /// The install's key, as an age file.
     pub sealed_key: Option<String>,
+    /// Names the key that the data needs, even where the backup lacks it.
+    pub key_id: Option<String>,
+    /// How the environment was set up, in the installer's terms.
+    pub choices: Value,
+    /// A store was gone, or half replaced or deleted, when this was taken.
+    pub is_partial: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

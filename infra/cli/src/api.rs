@@ -28,6 +28,8 @@ pub struct ClientArguments {
 pub struct Api {
     pub origin: Url,
     pub client: Client,
+    /// The user named only the address, and its saved login may since have been revoked, as by a restore.
+    token_is_a_guess: bool,
 }
 
 impl ClientArguments {
@@ -43,7 +45,7 @@ impl ClientArguments {
             (Some(url), None) => match Login::saved()?.filter(|saved| {
                 address(url).is_ok_and(|url| url.origin().ascii_serialization() == saved.api_url)
             }) {
-                Some(saved) => Api::new(url, &saved.token),
+                Some(saved) => Ok(Api { token_is_a_guess: true, ..Api::new(url, &saved.token)? }),
                 None if prompt::is_attended() => Api::prompted(url),
                 None => Err(miette!(
                     help = "set it to a token of that install, or run `mnemose login`",
@@ -79,7 +81,7 @@ impl Api {
     pub fn new(url: &str, token: &str) -> Result<Self> {
         let origin = address(url)?;
         let token = token.trim().parse::<Token>().into_diagnostic().wrap_err("the token cannot be right")?;
-        Ok(Self { client: Client::new(origin.clone())?.with_token(token), origin })
+        Ok(Self { client: Client::new(origin.clone())?.with_token(token), origin, token_is_a_guess: false })
     }
 
     pub fn prompted(url: &str) -> Result<Self> {
@@ -92,7 +94,10 @@ impl Api {
     pub async fn call(&mut self, document: &str, variables: Value) -> Result<Value> {
         let answer: serde_json::Map<String, Value> =
             match self.client.graphql(document, variables.clone()).await {
-                Err(ClientError::Refused { code, message }) if code == "FULL_TOKEN_NEEDED" => {
+                Err(ClientError::Refused { code, message })
+                    if code == "FULL_TOKEN_NEEDED"
+                        || (code == "UNAUTHENTICATED" && self.token_is_a_guess) =>
+                {
                     if !prompt::is_attended() {
                         return Err(miette!(
                             help = "run this in a terminal, or set MNEMOSE_URL and MNEMOSE_TOKEN",

@@ -33,9 +33,13 @@ impl Login {
         }
     }
 
-    /// The variables that stand for this login.
-    pub fn variables(&self) -> [(String, String); 2] {
-        [("MNEMOSE_URL".into(), self.api_url.clone()), ("MNEMOSE_TOKEN".into(), self.token.clone())]
+    /// Adds `env`, and to that the variables that stand for this login.
+    pub fn with_env(self, mut env: BTreeMap<String, String>) -> Self {
+        env.extend([
+            ("MNEMOSE_URL".into(), self.api_url.clone()),
+            ("MNEMOSE_TOKEN".into(), self.token.clone()),
+        ]);
+        Self { env, ..self }
     }
 
     pub fn save(&self, path: &Path) -> Result<(), Error> {

@@ -13,8 +13,26 @@ use crate::plan::Standing;
 use crate::preflight::Footing;
 use crate::report::Recorder;
 use crate::resource::Kind;
+use crate::settings::Choices;
 use crate::state::{Lease, State};
 use crate::{Error, Installer, Problem, Result};
+
+/// What a backup is taken of.
+pub(crate) struct Source<'a> {
+    pub inventory: &'a Inventory,
+    pub key: Option<&'a Key>,
+    pub choices: &'a Choices,
+    pub is_partial: bool,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(state: &'a State, inventory: &'a Inventory, key: Option<&'a Key>) -> Self {
+        let has_vanished =
+            |address| matches!(Standing::of(&address, inventory, &state.owned), Standing::Vanished);
+        let is_partial = state.unfinished.is_some() || state.owned.addresses().any(has_vanished);
+        Self { inventory, key, choices: &state.choices, is_partial }
+    }
+}
 
 impl Installer {
     /// Holds the lock meanwhile, so that no migration runs under it.
@@ -40,7 +58,7 @@ impl Installer {
                 )
                 .into());
             }
-            self.back_up(&inventory, Some(&key), folder, recorder).await
+            self.back_up(Source::new(state, &inventory, Some(&key)), folder, recorder).await
         };
         self.state.locked(&footing.snapshot, work).await
     }
@@ -54,17 +72,17 @@ impl Installer {
         })
     }
 
-    /// Backs up the stores that `inventory` holds, as a phase of its own.
+    /// Backs up the stores that the source holds, as a phase of its own.
     pub(crate) async fn back_up(
         &self,
-        inventory: &Inventory,
-        key: Option<&Key>,
+        Source { inventory, key, choices, is_partial }: Source<'_>,
         folder: Option<PathBuf>,
         recorder: &Recorder<'_>,
     ) -> Result<Backup> {
         let taking = async {
             let taken_at = Timestamp::now();
-            let name = format!("{}-{}", self.environment, taken_at.strftime("%Y%m%dT%H%M%S%.3fZ"));
+            let suffix = if is_partial { "-partial" } else { "" };
+            let name = format!("{}-{}{suffix}", self.environment, taken_at.strftime("%Y%m%dT%H%M%S%.3fZ"));
             let folder = folder.unwrap_or_else(|| self.backup_dir.join(name));
             let label = Label {
                 environment: self.environment.to_string(),
@@ -72,6 +90,9 @@ impl Installer {
                 release: self.observe_settings(inventory).await?.remove(VERSION_KEY),
                 taken_at,
                 sealed_key: key.map(|key| self.passphrase.encrypt(key.expose().as_bytes())).transpose()?,
+                key_id: key.map(Key::id).or_else(|| inventory.key_id()),
+                choices: serde_json::json!(choices),
+                is_partial,
             };
             let by_role = |kind, pick: fn(&str, &str) -> String| -> BTreeMap<_, _> {
                 let stores = inventory.resources.iter().filter(|(address, _)| address.kind == kind);

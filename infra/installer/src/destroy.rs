@@ -2,6 +2,7 @@
 
 use mnemose_backup::Backup;
 
+use crate::backup::Source;
 use crate::blueprint::Blueprint;
 use crate::observe::Inventory;
 use crate::plan::{Action, Change, Plan, Standing, deletions};
@@ -38,6 +39,9 @@ impl Installer {
 
         let mut changes = deletions(&inventory, &state.owned, |_| true);
         let bucket = self.state.own_bucket.as_ref().filter(|_| !footing.lacks_state_bucket);
+        if bucket.is_some() && has_state {
+            self.state.require_no_foreign_object().await?;
+        }
         changes.extend(bucket.map(|name| Change::bare(Action::Delete, Kind::StateBucket.named(name))));
         Ok(Teardown { plan: Plan { changes }, inventory, snapshot: footing.snapshot, has_state })
     }
@@ -52,25 +56,30 @@ impl Installer {
         let Teardown { plan, inventory, snapshot, .. } = teardown;
         let state = &snapshot.state;
         let work = async |lease: &Lease<'_>| {
-            let backup = match (back_up, state.unfinished) {
-                (true, Some(Unfinished::Destroy)) => {
-                    recorder.step(
-                        "an earlier destroy has begun to delete, so there is nothing whole left to back up",
-                    );
-                    None
+            let backup = if back_up && inventory.holds_data() {
+                let key = self.key_for_backup(state)?;
+                Some(self.back_up(Source::new(state, inventory, Some(&key)), None, recorder).await?)
+            } else {
+                if back_up {
+                    recorder.step("no store is left to back up");
                 }
-                (true, _) => {
-                    Some(self.back_up(inventory, Some(&self.key_for_backup(state)?), None, recorder).await?)
-                }
-                (false, _) => None,
+                None
             };
-            lease.update(|state| state.unfinished = Some(Unfinished::Destroy)).await?;
-            recorder
-                .phase(
-                    "destroy",
-                    self.delete_planned(plan, inventory, state.choices.zone_id.as_deref(), recorder),
-                )
-                .await?;
+            // Until the first store goes, `backup` still works and `install` can undo the rest.
+            let (stores, others) =
+                plan.changes.iter().cloned().partition(|change| change.address.kind.holds_data());
+            let delete = async |changes| {
+                self.delete_planned(&Plan { changes }, inventory, state.choices.zone_id.as_deref(), recorder)
+                    .await
+            };
+            let deleting = async {
+                // A Worker's versions go with it.
+                lease.update(|state| state.verified.clear()).await?;
+                delete(others).await?;
+                lease.update(|state| state.unfinished = Some(Unfinished::Destroy)).await?;
+                delete(stores).await
+            };
+            recorder.phase("destroy", deleting).await?;
             lease.erase().await?;
             Ok(backup)
         };

@@ -30,7 +30,8 @@ impl Installer {
     /// versions that were last verified are put back.
     pub async fn install(&self, proposal: &Proposal, recorder: &Recorder<'_>) -> Result<Installed> {
         let state = &proposal.snapshot.state;
-        let is_verified = state.verified.last() == Some(&Verified::of(&self.release, &proposal.inventory));
+        let serving = Verified::of(&self.release, proposal.blueprint.choices.profile, &proposal.inventory);
+        let is_verified = state.verified.last() == Some(&serving);
         if proposal.plan.is_empty() && is_verified && proposal.leaves_state_as_it_is() {
             // With nothing to write, no lock is needed either.
             for phase in ["provision", "deploy", "seed"] {
@@ -43,9 +44,9 @@ impl Installer {
         self.create_state_bucket(proposal, recorder).await?;
         let work = async |lease: &Lease<'_>| {
             if proposal.plan.touches(Kind::Migration) && !proposal.contents.migrations.is_empty() {
-                self.back_up(&proposal.inventory, proposal.keying.known(), None, recorder).await?;
+                self.back_up(proposal.source(proposal.keying.known()), None, recorder).await?;
             }
-            self.store_intent(proposal, lease, |_| {}).await?;
+            self.store_intent(proposal, lease).await?;
             self.converge(proposal, lease, recorder).await
         };
         self.state.locked(&proposal.snapshot, work).await
@@ -76,17 +77,11 @@ impl Installer {
     }
 
     /// Claims every resource, and stores new secrets, before any of them is made or used.
-    pub(crate) async fn store_intent(
-        &self,
-        proposal: &Proposal,
-        lease: &Lease<'_>,
-        amend: impl FnOnce(&mut State),
-    ) -> Result<()> {
+    async fn store_intent(&self, proposal: &Proposal, lease: &Lease<'_>) -> Result<()> {
         let mut intended = proposal.intended_state();
         if proposal.secrets_are_new || proposal.keying.known().is_some() {
             intended.secrets = Some(proposal.secrets.seal(&self.passphrase)?);
         }
-        amend(&mut intended);
         lease.update(|state| *state = intended).await
     }
 
@@ -102,7 +97,8 @@ impl Installer {
             Ok(secrets) => secrets,
             Err(error) => return Err(self.fall_back(error, &proposal.blueprint.site, lease, recorder).await),
         };
-        let verified = Verified::of(&self.release, &self.observe_owned(&lease.state().await).await?);
+        let inventory = self.observe_owned(&lease.state().await).await?;
+        let verified = Verified::of(&self.release, proposal.blueprint.choices.profile, &inventory);
         lease.update(|state| state.remember(verified)).await?;
         self.installed(&proposal.blueprint, &secrets, &lease.state().await).await
     }

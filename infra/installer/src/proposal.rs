@@ -1,8 +1,10 @@
 //! Gathers what the planner needs, and keeps it with the plan until the user has agreed.
 
 use mnemose_domain::key::Key;
+use mnemose_domain::system::VERSION_KEY;
 use mnemose_store::seed::TokenStanding;
 
+use crate::backup::Source;
 use crate::blueprint::{Blueprint, Site};
 use crate::observe::{Contents, Inventory};
 use crate::plan::{Action, Change, Plan, Planner, Standing};
@@ -71,24 +73,25 @@ impl RootToken {
 impl Installer {
     /// Observes and plans. It changes nothing, and takes no lock.
     pub async fn propose(&self, footing: Footing, options: InstallOptions) -> Result<Proposal> {
-        let Footing { snapshot, choices, site, lacks_state_bucket, .. } = footing;
+        let Footing { snapshot, choices, requested, site, lacks_state_bucket, .. } = footing;
         self.require_settled(&snapshot.state)?;
         let secrets = match self.open_secrets(&snapshot.state) {
             Err(_) if options.adopt => None,
             opened => opened?,
         };
-        let site = site?;
-        self.propose_from(Premises {
+        let premises = Premises {
             snapshot,
             choices,
-            site,
+            site: site?,
             lacks_state_bucket,
             options,
             secrets,
             key: None,
             is_restore: false,
-        })
-        .await
+        };
+        let proposal = self.propose_from(premises).await?;
+        self.require_faithful_adoption(&proposal, &requested).await?;
+        Ok(proposal)
     }
 
     pub(crate) async fn propose_from(&self, premises: Premises) -> Result<Proposal> {
@@ -105,7 +108,13 @@ impl Installer {
         let blueprint = blueprint.keyed(&keying);
 
         let contents = if is_restore {
-            Contents::default()
+            // The schema is about to be replaced, so only the version can show a downgrade. The
+            // namespace that holds it may be what has vanished.
+            let mut settings = self.observe_settings(&inventory).await?;
+            if let Some(verified) = snapshot.state.verified.last() {
+                settings.entry(VERSION_KEY).or_insert_with(|| verified.version.to_string());
+            }
+            Contents { settings, ..Contents::default() }
         } else {
             self.observe_contents(&inventory, &secrets.seed(&choices)).await?
         };
@@ -138,6 +147,16 @@ impl Installer {
 }
 
 impl Proposal {
+    /// The stores as this run found them, to be backed up.
+    pub(crate) fn source<'a>(&'a self, key: Option<&'a Key>) -> Source<'a> {
+        let source = Source::new(&self.snapshot.state, &self.inventory, key);
+        if self.has_state() { source } else { Source { choices: &self.blueprint.choices, ..source } }
+    }
+
+    pub(crate) fn has_state(&self) -> bool {
+        self.snapshot.state != State::default()
+    }
+
     /// A run that was cut short may have left its lock, or claims on what it had already deleted.
     pub(crate) fn leaves_state_as_it_is(&self) -> bool {
         let state = &self.snapshot.state;

@@ -30,9 +30,8 @@ pub enum Keying {
 
 impl Keying {
     pub(crate) fn decide(known: Option<&Key>, inventory: &Inventory) -> Result<Self> {
-        let held = inventory.serving.values().find_map(|serving| serving.key_id.clone());
         let fresh = || random().map(Key::from_entropy);
-        Ok(match (known, held) {
+        Ok(match (known, inventory.key_id()) {
             (Some(key), _) => Self::Known(key.clone()),
             (None, Some(id)) => Self::Held { id, pad: fresh()? },
             (None, None) => Self::Known(fresh()?),

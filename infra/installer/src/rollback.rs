@@ -9,9 +9,12 @@ use crate::plan::{Action, Change, Plan};
 use crate::preflight::Footing;
 use crate::report::{Entry, Recorder, RolledBack, Status};
 use crate::resource::{Fields, Kind, fields, list};
+use crate::settings::Profile;
 use crate::state::{Lease, Secrets, Snapshot, Verified};
 use crate::verify::verdict;
 use crate::{Error, Installer, Problem, Result};
+
+const INSTALL_INSTEAD: &str = "install that release instead, with --release FOLDER --allow-downgrade";
 
 pub struct Rollback {
     pub plan: Plan,
@@ -40,6 +43,7 @@ impl Installer {
             let remedy = "install the release that you want, with --release FOLDER --allow-downgrade";
             Problem::new(format!("no earlier release of {} was verified", self.environment), remedy)
         })?;
+        target.require_profile(snapshot.state.choices.profile)?;
         Ok(Rollback { plan: plan_to(&target, &inventory), target, site: site?, inventory, secrets, snapshot })
     }
 
@@ -77,6 +81,7 @@ impl Installer {
         }
         let mut checks = Vec::new();
         let returning = async {
+            target.require_profile(state.choices.profile)?;
             let inventory = inventory?;
             self.put_back(target, &inventory, recorder).await?;
             checks = self
@@ -118,11 +123,7 @@ impl Installer {
                 "the secrets of the Worker {name} have changed since release {}, and a rollback would bring the old ones back",
                 target.version
             );
-            return Err(Problem::new(
-                cause,
-                "install that release instead, with --release FOLDER --allow-downgrade",
-            )
-            .into());
+            return Err(Problem::new(cause, INSTALL_INSTEAD).into());
         }
         switched
             .into_iter()
@@ -144,6 +145,19 @@ impl Installer {
 }
 
 impl Verified {
+    fn require_profile(&self, profile: Profile) -> Result<(), Problem> {
+        if self.profile == profile {
+            return Ok(());
+        }
+        let cause = format!(
+            "release {} was verified with the profile `{}`, and a rollback would put that in place of `{}`",
+            self.version,
+            self.profile.as_str(),
+            profile.as_str()
+        );
+        Err(Problem::new(cause, INSTALL_INSTEAD))
+    }
+
     fn differences<'a>(&'a self, inventory: &Inventory) -> impl Iterator<Item = (&'a String, &'a Serving)> {
         self.workers.iter().filter(|(name, wanted)| inventory.serving.get(*name) != Some(wanted))
     }

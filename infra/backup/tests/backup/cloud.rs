@@ -60,6 +60,9 @@ pub fn label() -> Label {
         release: Some("0.1.0".into()),
         taken_at: "2026-01-02T03:04:05Z".parse().unwrap(),
         sealed_key: Some("age\nfile".into()),
+        key_id: Some("0f".into()),
+        choices: serde_json::json!({ "profile": "prod", "admins": ["ops@example.com"] }),
+        is_partial: false,
     }
 }
 

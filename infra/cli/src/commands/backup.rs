@@ -34,5 +34,10 @@ pub async fn run(Arguments { folder, target, json }: Arguments) -> Result<ExitCo
 }
 
 pub(super) fn describe(backup: &Backup) -> String {
-    format!("The backup is verified ({}): {}", backup.summary(), backup.folder().display())
+    let subject = if backup.label().is_partial {
+        "The partial backup, of the stores that were left,"
+    } else {
+        "The backup"
+    };
+    format!("{subject} is verified ({}): {}", backup.summary(), backup.folder().display())
 }

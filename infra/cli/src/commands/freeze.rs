@@ -19,11 +19,13 @@ pub async fn run(arguments: Arguments, frozen: bool) -> Result<ExitCode> {
     let mutation =
         "mutation($frozen: Boolean!, $reason: String) { setFrozen(frozen: $frozen, reason: $reason) }";
     let variables = json!({ "frozen": frozen, "reason": arguments.reason });
-    let frozen = arguments.client.connect()?.call(mutation, variables).await?;
+    let mut api = arguments.client.connect()?;
+    let frozen = api.call(mutation, variables).await?;
+    let url = api.origin.origin().ascii_serialization();
     match (arguments.client.json, frozen == true) {
-        (true, _) => print(json!({ "frozen": frozen })),
-        (false, true) => print("Frozen: no change will run. Reads still do."),
-        (false, false) => print("Unfrozen."),
+        (true, _) => print(json!({ "frozen": frozen, "apiUrl": url })),
+        (false, true) => print(format_args!("Frozen at {url}: no change will run. Reads still do.")),
+        (false, false) => print(format_args!("Unfrozen at {url}.")),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -6,11 +6,12 @@ use miette::{IntoDiagnostic, Result, WrapErr};
 use mnemose_installer::report::Report;
 use mnemose_installer::{Installed, Installer};
 
+use super::dev::DataDir;
 use super::target::{REPORT, agree, reported};
 use super::wishes::Wishes;
 use crate::files::{WORK_DIR, create_private_folder};
 use crate::login::Login;
-use crate::output;
+use crate::{api, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,19 +28,20 @@ pub struct Arguments {
 pub async fn run(Arguments { wishes, yes, report }: Arguments) -> Result<ExitCode> {
     let ((installer, installed), report) = reported(&report, async |recorder, terminal| {
         let (installer, proposal) =
-            wishes.preflight(Some(terminal).filter(|_| !yes), recorder, Installer::propose).await?;
+            wishes.preflight(Some(terminal).filter(|_| !yes), None, recorder, Installer::propose).await?;
         agree(&proposal.plan, yes, &format!("Make these changes to {}?", installer.environment)).await?;
         create_private_folder(Path::new(WORK_DIR))?;
         let installed = installer.install(&proposal, recorder).await?;
         Ok((installer, installed))
     })
     .await?;
-    conclude(&installer, &installed, &report, &save_probe_login(&installer, &installed)?).await?;
+    conclude(&installer, &installed, &report, &save_logins(&installer, &installed)?).await?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Lets the suggested command work with no secret on the command line.
-pub(super) fn save_probe_login(installer: &Installer, installed: &Installed) -> Result<PathBuf> {
+/// Gives the probe's login, which lets the suggested command work with no secret on the command line.
+pub(super) fn save_logins(installer: &Installer, installed: &Installed) -> Result<PathBuf> {
+    DataDir::renew_login(&api::variables()?, installed)?;
     let folder = installer.environment.folder_in(Path::new(WORK_DIR));
     create_private_folder(&folder)?;
     let path = folder.join("probe.json");

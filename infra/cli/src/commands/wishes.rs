@@ -4,7 +4,7 @@ use miette::{Result, WrapErr};
 use mnemose_installer::preflight::{self, Connection, Footing};
 use mnemose_installer::report::Recorder;
 use mnemose_installer::settings::{Profile, Requested};
-use mnemose_installer::{Error, InstallOptions, Installer, RootToken};
+use mnemose_installer::{Backup, Error, InstallOptions, Installer, RootToken};
 
 use super::target::Target;
 use crate::output::error::NothingChanged;
@@ -37,30 +37,48 @@ pub struct Wishes {
     /// Leave the zone, and serve from workers.dev
     #[arg(long)]
     no_zone: bool,
+    #[command(flatten)]
+    overrides: Overrides,
+    /// Revoke the root token, and show a new one
+    #[arg(long)]
+    new_root_token: bool,
+}
+
+/// What a run would refuse to do unless told.
+#[derive(clap::Args)]
+pub struct Overrides {
     /// Take over resources that bear this environment's names but are not in its state
     #[arg(long)]
     adopt: bool,
     /// Install a release that is older than the installed one
     #[arg(long)]
     allow_downgrade: bool,
-    /// Revoke the root token, and show a new one
-    #[arg(long)]
-    new_root_token: bool,
+}
+
+impl Overrides {
+    pub fn options(&self, root_token: RootToken) -> InstallOptions {
+        InstallOptions { adopt: self.adopt, allow_downgrade: self.allow_downgrade, root_token }
+    }
 }
 
 impl Wishes {
-    /// Pre-flight, ending with `propose`. Admins are asked for on `terminal`, if one is given.
+    /// Pre-flight, ending with `propose`. Admins are asked for on `terminal`, if one is given. Where
+    /// there is no state, the choices in `backup` are the defaults.
     pub async fn preflight<T>(
         &self,
         terminal: Option<&Terminal>,
+        backup: Option<&Backup>,
         recorder: &Recorder<'_>,
         propose: impl AsyncFnOnce(&Installer, Footing, InstallOptions) -> Result<T, Error>,
     ) -> Result<(Installer, T)> {
         let root_token = if self.new_root_token { RootToken::Replace } else { RootToken::Keep };
-        let options = InstallOptions { adopt: self.adopt, allow_downgrade: self.allow_downgrade, root_token };
+        let options = self.overrides.options(root_token);
         let checking = async {
-            let Connection { installer, token, requested } =
+            let Connection { installer, token, mut requested } =
                 preflight::connect(self.target.invocation(self.requested())).await?;
+            if let Some(backup) = backup {
+                requested.defaults = installer.choices_in(backup)?;
+            }
             let footing =
                 installer.survey(&token, &requested, async || ask_admins(terminal).await, recorder).await?;
             if !footing.unproven.is_empty() {
@@ -77,12 +95,12 @@ impl Wishes {
         Requested {
             profile: self.profile,
             location: self.location.clone(),
-            zone_id: None,
             no_zone: self.no_zone,
             api_host: self.api_host.clone(),
             console_host: self.console_host.clone(),
             admins: self.admins.clone(),
             admitted: self.admitted.clone(),
+            ..Requested::default()
         }
     }
 }

@@ -39,7 +39,7 @@ pub fn render(report: &Report, installed: &Installed, login: &Path) -> String {
 }
 
 /// The short name only where a new shell would find this very program under it.
-fn this_program() -> String {
+pub fn this_program() -> String {
     let Ok(program) = std::env::current_exe().and_then(std::fs::canonicalize) else {
         return "mnemose".into();
     };
@@ -48,7 +48,10 @@ fn this_program() -> String {
     if found.as_ref() == Some(&program) { "mnemose".into() } else { quoted(&program) }
 }
 
-fn quoted(path: &Path) -> String {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string();
-    shlex::try_quote(&path).map(Into::into).unwrap_or_default()
+pub fn quoted(path: &Path) -> String {
+    shell_word(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).display().to_string())
+}
+
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map(Into::into).unwrap_or_default()
 }

@@ -52,6 +52,15 @@ impl Inventory {
         let missing = || Problem::new(format!("the {address} does not exist"), "run `mnemose install`");
         self.resources.get(address).map(|live| live.id.as_str()).ok_or_else(missing)
     }
+
+    pub(crate) fn holds_data(&self) -> bool {
+        self.resources.keys().any(|address| address.kind.holds_data())
+    }
+
+    /// Names the install key that the Workers were deployed with.
+    pub(crate) fn key_id(&self) -> Option<String> {
+        self.serving.values().find_map(|serving| serving.key_id.clone())
+    }
 }
 
 type Found = Vec<(Address, Live)>;

@@ -6,13 +6,15 @@ use super::permissions::{self, ACCESS, CORE, Findings};
 use crate::blueprint::Site;
 use crate::report::Recorder;
 use crate::settings::{Choices, Requested};
-use crate::state::Snapshot;
+use crate::state::{Snapshot, State};
 use crate::{Error, Installer, Problem, Result};
 
 /// What a run stands on: the state as it was read, and choices that the account can carry.
 pub struct Footing {
     pub snapshot: Snapshot,
     pub choices: Choices,
+    /// Tells which of the choices this run made on purpose.
+    pub requested: Requested,
     /// A backup or a destroy can do without it, as they must when a domain has lapsed.
     pub site: Result<Site>,
     pub lacks_state_bucket: bool,
@@ -37,7 +39,12 @@ impl Installer {
         let loaded = self.load_state(recorder).await;
         let stored = loaded.as_ref().ok().and_then(Option::as_ref);
         let earlier = stored.map(|snapshot| snapshot.state.choices.clone()).unwrap_or_default();
-        let mut choices = earlier.amended(requested);
+        let has_state = stored.is_some_and(|snapshot| snapshot.state != State::default());
+        let mut choices = if has_state { &earlier } else { &requested.defaults }.amended(requested);
+        if loaded.is_ok() && !has_state && requested.defaults != Choices::default() {
+            recorder
+                .step("the zone, hosts, people and profile are the backup's, unless this run names others");
+        }
         if loaded.is_ok()
             && choices.zone_id.is_some()
             && earlier.zone_id.is_none()
@@ -82,6 +89,7 @@ impl Installer {
             lacks_state_bucket: stored.is_none(),
             snapshot: stored.unwrap_or_default(),
             choices,
+            requested: requested.clone(),
             site,
             unproven,
         })
@@ -94,7 +102,11 @@ impl Installer {
         {
             return Ok(None);
         }
-        self.state.await_vacancy(self.state.load().await?, |text| recorder.step(text)).await.map(Some)
+        let snapshot = self.state.load().await?;
+        if snapshot == Snapshot::default() {
+            self.state.require_no_foreign_object().await?;
+        }
+        self.state.await_vacancy(snapshot, |text| recorder.step(text)).await.map(Some)
     }
 
     async fn site(&self, choices: &Choices) -> Result<Site> {

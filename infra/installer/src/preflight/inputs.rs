@@ -19,6 +19,7 @@ pub(super) struct Inputs {
     pub release: Release,
     pub location: Location,
     pub passphrase: Passphrase,
+    pub backup_passphrase: Option<Passphrase>,
     pub requested: Requested,
 }
 
@@ -64,6 +65,9 @@ impl Inputs {
             release: release?,
             location: location?,
             passphrase: passphrase?,
+            backup_passphrase: variables
+                .get(Passphrase::BACKUP_VARIABLE)
+                .map(|text| Passphrase::new(text.into())),
         })
     }
 }

@@ -84,6 +84,7 @@ pub async fn connect(invocation: Invocation) -> Result<Connection> {
         edge: Box::new(edge),
         state,
         passphrase: inputs.passphrase,
+        backup_passphrase: inputs.backup_passphrase,
     };
     Ok(Connection { installer, token, requested: inputs.requested })
 }

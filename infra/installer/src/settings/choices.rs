@@ -43,6 +43,8 @@ pub struct Requested {
     pub console_host: Option<String>,
     pub admins: Vec<String>,
     pub admitted: Option<Vec<String>>,
+    /// Stands in for the remembered choices where there is no state.
+    pub defaults: Choices,
 }
 
 impl Profile {

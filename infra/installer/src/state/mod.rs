@@ -34,7 +34,7 @@ pub struct State {
     pub unfinished: Option<Unfinished>,
 }
 
-/// Work that leaves the data incomplete until it ends.
+/// Work that has begun to empty or replace the stores, which are incomplete until it ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Unfinished {

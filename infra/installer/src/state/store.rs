@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use futures::TryStreamExt;
 use object_store::path::Path;
-use object_store::{ObjectStore, ObjectStoreExt, PutMode};
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, PutMode};
 use serde::{Deserialize, Serialize};
 
 use super::State;
@@ -60,6 +60,23 @@ impl StateStore {
                 return Ok(snapshot);
             }
         }
+    }
+
+    /// The state's bucket cannot be listed in the state, so only its contents tell whose it is. An empty
+    /// one counts as ours, since a first install or a destroy that is killed may leave just that.
+    pub(crate) async fn require_no_foreign_object(&self) -> Result<()> {
+        let Some(bucket) = &self.own_bucket else { return Ok(()) };
+        let mut objects = self.objects.list(None);
+        while let Some(ObjectMeta { location, .. }) = objects.try_next().await? {
+            if self.generation_at(&location).is_none() {
+                return Err(Problem::new(
+                    format!("the R2 bucket {bucket} holds {location}, which is not this install's state"),
+                    "move what is not the state out of it; for a new install, another --env or PULUMI_BACKEND_URL will do too",
+                )
+                .into());
+            }
+        }
+        Ok(())
     }
 
     /// Stores `next` if nothing has been stored since the generation before it.
@@ -122,11 +139,15 @@ impl StateStore {
 
     async fn generations(&self) -> Result<Vec<u64>> {
         let objects: Vec<_> = self.objects.list(Some(&self.prefix)).try_collect().await?;
-        let number = |path: &Path| path.filename()?.strip_suffix(".json")?.parse().ok();
-        let ours = |path: &Path| number(path).filter(|&generation| self.path(generation) == *path);
-        let mut generations: Vec<_> = objects.iter().filter_map(|object| ours(&object.location)).collect();
+        let mut generations: Vec<_> =
+            objects.iter().filter_map(|object| self.generation_at(&object.location)).collect();
         generations.sort_unstable();
         Ok(generations)
+    }
+
+    fn generation_at(&self, path: &Path) -> Option<u64> {
+        let generation = path.filename()?.strip_suffix(".json")?.parse().ok()?;
+        (self.path(generation) == *path).then_some(generation)
     }
 
     fn path(&self, generation: u64) -> Path {

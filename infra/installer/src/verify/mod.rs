@@ -18,7 +18,7 @@ use crate::state::Secrets;
 use crate::{Error, Installer, Result};
 
 impl Installer {
-    /// Runs the checks against an install as it stands. It changes nothing.
+    /// Runs the checks against an install as it stands. It writes only their probes.
     pub async fn verify_installed(&self, footing: Footing, recorder: &Recorder<'_>) -> Result<()> {
         let state = &footing.snapshot.state;
         let (secrets, site) = (self.installed_secrets(state)?, footing.site?);

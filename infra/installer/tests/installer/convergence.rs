@@ -13,11 +13,6 @@ async fn is_settled(operator: &Operator) {
     operator.assert_settled_on(&operator.release).await;
 }
 
-/// The rows that [`Operator::write_data`] wrote.
-fn words(operator: &Operator) -> Vec<String> {
-    operator.wire.cloud().column("mnemose-dev", "SELECT id FROM probes ORDER BY id")
-}
-
 /// The numbers of the picked writes among the calls that a command makes.
 async fn writes_of(
     start: &Operator,
@@ -77,7 +72,10 @@ async fn destroy_leaves_nothing_behind_and_never_loses_its_backup() {
         (Cloud::shared(1).outline(), Backup::open(&start.back_up().await.unwrap()).unwrap());
     let check = async |operator: &Operator| {
         assert_same(&operator.wire.cloud().outline(), &strangers);
-        assert_eq!(operator.backups().last().unwrap().summary(), whole.summary());
+        assert!(!operator.backups().next().unwrap().label().is_partial);
+        for backup in operator.backups().filter(|backup| !backup.label().is_partial) {
+            assert_eq!(backup.summary(), whole.summary());
+        }
     };
     fail_at_every_step(&start, Reads::FailEveryWay, async |operator| operator.destroy(true).await, check)
         .await;
@@ -89,7 +87,7 @@ async fn an_upgrade_converges_and_never_migrates_without_a_backup() {
     start.release = start.releases.second.clone();
     let check = async |operator: &Operator| {
         is_settled(operator).await;
-        assert_eq!((operator.keys(), words(operator)), (start.keys(), words(&start)));
+        assert_eq!((operator.keys(), operator.words()), (start.keys(), start.words()));
         let applied =
             operator.wire.cloud().column("mnemose-dev", "SELECT name FROM d1_migrations ORDER BY id");
         assert_eq!(applied.last().unwrap(), NEW_MIGRATION);
@@ -125,7 +123,7 @@ async fn adopting_after_the_state_is_lost_keeps_the_key_and_replaces_the_root_to
     };
     let check = async |operator: &Operator| {
         is_settled(operator).await;
-        assert_eq!((operator.keys(), words(operator)), (start.keys(), words(&start)));
+        assert_eq!((operator.keys(), operator.words()), (start.keys(), start.words()));
         assert!(active(operator).iter().all(|hash| !active(&start).contains(hash)));
     };
     fail_at_every_step(&start, Reads::FailOnce, Operator::install, check).await;
@@ -153,7 +151,7 @@ async fn a_restore_converges_and_first_backs_up_what_it_replaces() {
     let replaced = Backup::open(&start.back_up().await.unwrap()).unwrap();
     let check = async |operator: &Operator| {
         is_settled(operator).await;
-        assert_eq!((operator.keys(), words(operator)), (start.keys(), vec!["precious".to_owned()]));
+        assert_eq!((operator.keys(), operator.words()), (start.keys(), vec!["precious".to_owned()]));
         assert_eq!(operator.backups().next().unwrap().summary(), replaced.summary());
         let cloud = operator.wire.cloud();
         assert_eq!(cloud.column("mnemose-dev", "SELECT frozen || '' FROM tenants"), ["1"]);

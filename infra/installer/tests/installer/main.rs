@@ -3,8 +3,12 @@
 #![cfg(test)]
 
 mod account;
+mod choices;
 mod convergence;
 mod every_step;
+mod interruptions;
+mod keys;
 mod operator;
 mod planning;
+mod refusal;
 mod releases;

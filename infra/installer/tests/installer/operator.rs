@@ -15,12 +15,12 @@ use mnemose_installer::release::Release;
 use mnemose_installer::report::{Entry, Progress, Recorder};
 use mnemose_installer::settings::Requested;
 use mnemose_installer::state::{Passphrase, Secrets};
-use mnemose_installer::{Backup, InstallOptions, Installed, Installer, Result};
+use mnemose_installer::{Backup, InstallOptions, Installed, Installer, RestoreOptions, Result};
 use secrecy::SecretString;
 use tempfile::TempDir;
 use url::Url;
 
-use crate::account::{ACCOUNT, Cloud, Wire, ZONE};
+use crate::account::{ACCOUNT, Cloud, Fault, Wire, ZONE};
 use crate::releases::Releases;
 
 pub struct Operator {
@@ -29,8 +29,10 @@ pub struct Operator {
     pub release: Release,
     pub environment: &'static str,
     pub passphrase: SecretString,
+    pub backup_passphrase: Option<SecretString>,
     pub requested: Requested,
     pub options: InstallOptions,
+    pub restore_options: RestoreOptions,
     /// The root token that was printed last.
     shown: RefCell<Option<Token>>,
     home: TempDir,
@@ -60,6 +62,8 @@ impl Operator {
             passphrase: Passphrase::generate().unwrap(),
             requested: Requested { zone_id: Some(ZONE.into()), admins, ..Requested::default() },
             options: InstallOptions::default(),
+            restore_options: RestoreOptions::default(),
+            backup_passphrase: None,
             shown: None.into(),
             home: tempfile::tempdir().unwrap(),
         }
@@ -82,14 +86,22 @@ impl Operator {
 
     /// The same person, with an empty home folder and a copy of the account.
     pub fn fork(&self) -> Self {
+        let copy = self.wire.cloud().clone();
+        self.facing(copy)
+    }
+
+    /// The same person, with an empty home folder and this account.
+    pub fn facing(&self, cloud: Cloud) -> Self {
         Self {
-            wire: Wire::to(self.wire.cloud().clone()),
+            wire: Wire::to(cloud),
             releases: self.releases.clone(),
             release: self.release.clone(),
             environment: self.environment,
             passphrase: self.passphrase.clone(),
             requested: self.requested.clone(),
             options: self.options.clone(),
+            restore_options: self.restore_options,
+            backup_passphrase: self.backup_passphrase.clone(),
             shown: self.shown.clone(),
             home: tempfile::tempdir().unwrap(),
         }
@@ -117,9 +129,10 @@ impl Operator {
     }
 
     pub async fn restore(&self, folder: &Path) -> Result<()> {
-        let (installer, footing, recorder) = self.preflight().await?;
+        let backup = Backup::open(folder)?;
+        let (installer, footing, recorder) = self.preflight_for(Some(&backup)).await?;
         let restoration =
-            installer.propose_restore(footing, self.options.clone(), Backup::open(folder)?).await?;
+            installer.propose_restore(footing, self.options.clone(), self.restore_options, backup).await?;
         self.conclude(&installer, installer.restore(&restoration, &recorder).await?).await
     }
 
@@ -129,7 +142,22 @@ impl Operator {
         installer.destroy(&teardown, back_up && !teardown.plan.is_empty(), &recorder).await.map(drop)
     }
 
-    /// The whole backups in the home folder, oldest first.
+    /// Runs `command`, and kills it just after its first write whose label has all of `words`.
+    pub async fn kill_after(&self, words: &[&str], command: impl AsyncFn(&Self) -> Result<()>) {
+        let rehearsal = self.fork();
+        let (_, calls) = rehearsal.wire.watch(None, command(&rehearsal)).await;
+        let number =
+            calls.iter().position(|call| call.is_write && words.iter().all(|word| call.label.contains(word)));
+        let fault = (number.unwrap_or_else(|| panic!("no {words:?} in {calls:#?}")), Fault::KillAfter);
+        assert!(self.wire.watch(Some(fault), command(self)).await.0.is_none());
+    }
+
+    /// The rows that [`Self::write_data`] wrote.
+    pub fn words(&self) -> Vec<String> {
+        self.wire.cloud().column("mnemose-dev", "SELECT id FROM probes ORDER BY id")
+    }
+
+    /// The finished backups in the home folder, oldest first.
     pub fn backups(&self) -> impl Iterator<Item = Backup> {
         self.backup_folders().into_iter().flat_map(|folder| Backup::open(&folder))
     }
@@ -171,6 +199,13 @@ impl Operator {
     }
 
     async fn preflight(&self) -> Result<(Installer, Footing, Recorder<'static>)> {
+        self.preflight_for(None).await
+    }
+
+    async fn preflight_for(
+        &self,
+        backup: Option<&Backup>,
+    ) -> Result<(Installer, Footing, Recorder<'static>)> {
         let installer = Installer {
             environment: self.environment.parse()?,
             release: self.release.clone(),
@@ -180,11 +215,16 @@ impl Operator {
             edge: Box::new(self.wire.clone()),
             state: self.wire.state_store(self.environment),
             passphrase: Passphrase::new(self.passphrase.clone()),
+            backup_passphrase: self.backup_passphrase.clone().map(Passphrase::new),
             config_dir: self.home.path().join("wrangler"),
             backup_dir: self.home.path().join("backups"),
         };
         let (token, recorder) = (installer.account.token().await?, Recorder::new(&Quiet));
-        let footing = installer.survey(&token, &self.requested, async || Vec::new(), &recorder).await?;
+        let mut requested = self.requested.clone();
+        if let Some(backup) = backup {
+            requested.defaults = installer.choices_in(backup)?;
+        }
+        let footing = installer.survey(&token, &requested, async || Vec::new(), &recorder).await?;
         Ok((installer, footing, recorder))
     }
 

@@ -2,13 +2,13 @@
 
 use mnemose_domain::key::KEY_SECRET;
 use mnemose_installer::state::Passphrase;
-use mnemose_installer::{Error, Result};
 use serde_json::json;
 
 use crate::account::Cloud;
 use crate::account::Collection::{self, *};
 use crate::every_step::assert_same;
 use crate::operator::Operator;
+use crate::refusal::{assert_says, refusal};
 
 const GATEWAY: &str = "mnemose-gateway-dev";
 const AGENT: &str = "mnemose-agent-dev";
@@ -29,19 +29,6 @@ async fn planned(operator: &Operator) -> Vec<String> {
         if line.starts_with("Update") { format!("{line}: {}", fields.join(", ")) } else { line }
     });
     changes.collect()
-}
-
-/// The causes and remedies for which a command stops. It must not have written anything.
-async fn refusal(operator: &Operator, command: impl Future<Output = Result<()>>) -> String {
-    let (outcome, calls) = operator.wire.watch(None, command).await;
-    assert_eq!(calls.iter().find(|call| call.is_write), None);
-    let Some(Err(Error::Problems(problems))) = outcome else { panic!("not refused: {outcome:?}") };
-    problems.iter().map(|problem| format!("{}: {}\n", problem.cause, problem.remedy)).collect()
-}
-
-#[track_caller]
-fn assert_says(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "{text:?} should say {parts:?}");
 }
 
 #[tokio::test(start_paused = true)]
@@ -232,6 +219,35 @@ async fn a_downgrade_is_refused_unless_it_is_allowed() {
     operator.options.allow_downgrade = true;
     operator.install().await.unwrap();
     assert_eq!(operator.wire.cloud().workers[GATEWAY].serving().code, "first");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_restore_refuses_a_downgrade_too_even_with_the_version_key_gone() {
+    let mut operator = Operator::installed().await;
+    let backup = operator.back_up().await.unwrap();
+    operator.release = operator.releases.second.clone();
+    operator.install().await.unwrap();
+    operator.release = operator.releases.first.clone();
+    assert_says(&refusal(&operator, operator.restore(&backup)).await, &["2.0.0", "--allow-downgrade"]);
+    operator.wire.cloud().lose(Namespace, "mnemose-config-dev");
+    assert_says(&refusal(&operator, operator.restore(&backup)).await, &["2.0.0", "--allow-downgrade"]);
+
+    operator.options.allow_downgrade = true;
+    operator.restore(&backup).await.unwrap();
+    assert_eq!(operator.wire.cloud().workers[GATEWAY].serving().code, "first");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_state_bucket_that_holds_anothers_objects_is_neither_used_nor_deleted() {
+    const STATE: &str = "mnemose-state-dev";
+    let (newcomer, installed) = (Operator::new(Cloud::shared(0)), Operator::installed().await);
+    newcomer.wire.cloud().add(Bucket, STATE, json!({}));
+    for operator in [&newcomer, &installed] {
+        operator.wire.cloud().put_object(STATE, "photos/cat.png", b"theirs").unwrap();
+        assert_says(&refusal(operator, operator.destroy(false)).await, &[STATE, "photos/cat.png"]);
+    }
+    assert_says(&refusal(&newcomer, newcomer.install()).await, &[STATE, "photos/cat.png"]);
+    installed.back_up().await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]

@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use miette::{Result, miette};
-use mnemose_installer::Error;
+use mnemose_installer::settings::Variables;
 use mnemose_installer::state::Passphrase;
+use mnemose_installer::{Error, Installed};
 use secrecy::ExposeSecret;
 use tokio::time::{Instant, sleep};
 use url::Url;
 
 use crate::commands::target::REPORT;
 use crate::files::{IGNORE_ALL, WORK_DIR, create_private_folder, write_private};
+use crate::login::Login;
 
 const LOCK: &str = "dev.lock";
 const LOG: &str = "harness.log";
@@ -55,6 +57,20 @@ impl DataDir {
         };
         let here = std::env::current_dir().ok()?;
         here.ancestors().map(|folder| folder.join(WORK_DIR)).find(is_running).map(|folder| folder.join(LOGIN))
+    }
+
+    /// After a run that used the variables of a `dev`, puts the root token that is now valid in its login.
+    pub fn renew_login(variables: &Variables, installed: &Installed) -> Result<()> {
+        let state =
+            variables.get("PULUMI_BACKEND_URL").and_then(|url| Url::parse(url).ok()?.to_file_path().ok());
+        let Some(path) = state.map(|state| state.with_file_name(LOGIN)) else { return Ok(()) };
+        let renewed = Login::new(&installed.api_url, &installed.root_token);
+        match Login::load(&path) {
+            Ok(login) if login.api_url == renewed.api_url && login.token != renewed.token => {
+                Ok(renewed.with_env(login.env).save(&path)?)
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn path(&self) -> &Path {

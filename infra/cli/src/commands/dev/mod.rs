@@ -1,5 +1,6 @@
 //! `mnemose dev`: the harness, and an ordinary install into it.
 
+mod advice;
 mod data_dir;
 mod harness;
 
@@ -12,15 +13,20 @@ pub use data_dir::DataDir;
 use harness::Harness;
 use miette::{Result, WrapErr, miette};
 use mnemose_installer::blueprint::Site;
-use mnemose_installer::preflight::{self, Connection};
+use mnemose_installer::preflight::{self, Connection, Invocation};
+use mnemose_installer::report::Recorder;
 use mnemose_installer::runtime::{Runtime, distribution};
-use mnemose_installer::{Error, InstallOptions, RootToken};
+use mnemose_installer::state::Passphrase;
+use mnemose_installer::{Backup, Error, Installed, Installer, RootToken};
 
 use super::install::conclude;
+use super::restore::{self, Losses};
 use super::target::{REPORT, Source, reported};
+use super::wishes::Overrides;
 use crate::files::WORK_DIR;
 use crate::login::Login;
 use crate::output::error::NothingChanged;
+use crate::output::summary::{quoted, this_program};
 use crate::signals::{interruptible, stop_requested};
 
 const ENVIRONMENT: &str = "dev";
@@ -36,6 +42,13 @@ pub struct Arguments {
     /// Stop once the install is verified
     #[arg(long)]
     once: bool,
+    /// First replace the data with that of this backup
+    #[arg(long, value_name = "FOLDER")]
+    restore: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    losses: Losses,
     #[command(flatten)]
     source: Source,
 }
@@ -84,32 +97,33 @@ async fn serve(arguments: &Arguments, data_dir: &DataDir, harness: &mut Harness)
     let variables: BTreeMap<_, _> = variables.map(|(name, value)| (name.to_owned(), value)).into();
 
     let ((installer, installed), report) = reported(&data_dir.path().join(REPORT), async |recorder, _| {
-        let invocation = arguments.source.invocation(
-            variables.clone().into(),
-            data_dir.path(),
-            data_dir.path().join("backups"),
+        let mut variables = variables.clone();
+        let name = Passphrase::BACKUP_VARIABLE;
+        variables.extend(
+            std::env::var(name).ok().filter(|text| !text.is_empty()).map(|text| (name.to_owned(), text)),
         );
-        // Whoever can read the data folder is root, so dev.json always holds a token that works.
-        let options = InstallOptions { root_token: RootToken::ReplaceIfRevoked, ..InstallOptions::default() };
-        let proposing = async {
-            let Connection { installer, token, requested } = preflight::connect(invocation).await?;
-            let footing = installer.survey(&token, &requested, async || Vec::new(), recorder).await?;
-            let proposal = installer.propose(footing, options).await?;
-            Ok::<_, Error>((installer, proposal))
-        };
-        let (installer, proposal) = recorder.phase("preflight", proposing).await?;
-        let installed = installer.install(&proposal, recorder).await?;
-        Ok((installer, installed))
+        let invocation =
+            arguments.source.invocation(variables.into(), data_dir.path(), data_dir.path().join("backups"));
+        let dev = format!(
+            "{} dev --port {} --data-dir {}",
+            this_program(),
+            arguments.port,
+            quoted(data_dir.path())
+        );
+        Ok(install(arguments, invocation, recorder).await.map_err(|error| advice::for_dev(error, &dev))?)
     })
     .await?;
 
     let stop = stop_requested()?;
+    if arguments.restore.is_some() {
+        restore::advise(|command| {
+            format!("{} {command} --login {}", this_program(), quoted(&data_dir.login_path()))
+        });
+    }
     conclude(&installer, &installed, &report, &data_dir.login_path()).await?;
     drop(installer);
     // Last, since others wait for this file and then expect the lock to be free.
-    let mut login = Login::new(&installed.api_url, &installed.root_token);
-    login.env = variables.into_iter().chain(login.variables()).collect();
-    login.save(&data_dir.login_path())?;
+    Login::new(&installed.api_url, &installed.root_token).with_env(variables).save(&data_dir.login_path())?;
     if arguments.once {
         return Ok(());
     }
@@ -117,4 +131,39 @@ async fn serve(arguments: &Arguments, data_dir: &DataDir, harness: &mut Harness)
         () = stop => Ok(()),
         error = harness.ended() => Err(error),
     }
+}
+
+/// A restore takes none of the backup's choices, since `dev` is always `solo` on its own port.
+async fn install(
+    arguments: &Arguments,
+    invocation: Invocation,
+    recorder: &Recorder<'_>,
+) -> Result<(Installer, Installed), Error> {
+    // Whoever can read the data folder is root, so dev.json always holds a token that works.
+    let options = arguments.overrides.options(RootToken::ReplaceIfRevoked);
+    let survey = async {
+        let Connection { installer, token, requested } = preflight::connect(invocation).await?;
+        let footing = installer.survey(&token, &requested, async || Vec::new(), recorder).await?;
+        Ok::<_, Error>((installer, footing))
+    };
+    if let Some(folder) = &arguments.restore {
+        let proposing = async {
+            let (installer, footing) = survey.await?;
+            let restoration = installer
+                .propose_restore(footing, options, arguments.losses.options(), Backup::open(folder)?)
+                .await?;
+            Ok::<_, Error>((installer, restoration))
+        };
+        let (installer, restoration) = recorder.phase("preflight", proposing).await?;
+        let installed = installer.restore(&restoration, recorder).await?;
+        return Ok((installer, installed));
+    }
+    let proposing = async {
+        let (installer, footing) = survey.await?;
+        let proposal = installer.propose(footing, options).await?;
+        Ok::<_, Error>((installer, proposal))
+    };
+    let (installer, proposal) = recorder.phase("preflight", proposing).await?;
+    let installed = installer.install(&proposal, recorder).await?;
+    Ok((installer, installed))
 }

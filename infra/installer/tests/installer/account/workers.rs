@@ -42,7 +42,7 @@ impl Worker {
 }
 
 impl Version {
-    pub(super) fn bound(&self, binding: &str, field: &str) -> &str {
+    pub fn bound(&self, binding: &str, field: &str) -> &str {
         self.bindings.iter().find(|it| it["name"] == binding).map_or("", |binding| text(&binding[field]))
     }
 }

@@ -1,5 +1,7 @@
 //! Replaces an environment's data with a backup's, and installs whatever is missing around it.
 
+mod keys;
+
 use jiff::Timestamp;
 use mnemose_backup::{Backup, LocalDatabase, replace_bucket, replace_database, replace_namespace};
 use mnemose_cloudflare::queues::Delivery;
@@ -13,11 +15,20 @@ use crate::preflight::Footing;
 use crate::proposal::Premises;
 use crate::report::Recorder;
 use crate::resource::{Fields, Kind, fields};
-use crate::state::{Lease, Unfinished};
+use crate::settings::Choices;
+use crate::state::{Lease, State, Unfinished};
 use crate::{Error, InstallOptions, Installed, Installer, Problem, Proposal, Result};
 
 /// These describe the install as it is now. Whom it trusted then would also be old authority.
 const LIVE_SETTINGS: [&str; 4] = [VERSION_KEY, TRUSTED_AUDIENCES_KEY, TRUSTED_ISSUER_KEY, CORS_ORIGINS_KEY];
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct RestoreOptions {
+    /// Restore a backup of stores that were incomplete.
+    pub allow_partial: bool,
+    /// Replace an install key that cannot be backed up first.
+    pub discard_key: bool,
+}
 
 pub struct Restoration {
     pub proposal: Proposal,
@@ -29,19 +40,43 @@ pub struct Restoration {
 }
 
 impl Installer {
+    /// What a restore chooses where there is no state. A zone belongs to one account, and a hostname
+    /// to one environment.
+    pub fn choices_in(&self, backup: &Backup) -> Result<Choices, Problem> {
+        let label = backup.label();
+        let mut choices: Choices = serde_json::from_value(label.choices.clone()).map_err(|error| {
+            Problem::new(
+                format!("cannot read the backup's choices: {error}"),
+                "restore it with the release that took it, or a later one",
+            )
+        })?;
+        if label.account_id != self.account.id() {
+            choices.zone_id = None;
+        }
+        if label.environment != self.environment.as_str() {
+            (choices.api_host, choices.console_host) = (None, None);
+        }
+        Ok(choices)
+    }
+
     /// Does all that can be done offline, so that a backup which cannot be used changes nothing.
     pub async fn propose_restore(
         &self,
         footing: Footing,
         options: InstallOptions,
+        restore_options: RestoreOptions,
         backup: Backup,
     ) -> Result<Restoration> {
-        let Footing { snapshot, choices, site, lacks_state_bucket, .. } = footing;
-        let replaced_key = match self.open_secrets(&snapshot.state) {
-            Err(_) if options.adopt => None,
-            opened => opened?.and_then(|secrets| secrets.key),
-        };
-        let key = self.key_in(&backup)?.or_else(|| replaced_key.clone());
+        let Footing { snapshot, choices, requested, site, lacks_state_bucket, .. } = footing;
+        if backup.label().is_partial && !restore_options.allow_partial {
+            return Err(Problem::new(
+                "this backup is partial: a store was gone, or half replaced or deleted, when it was taken",
+                "use an earlier one, or pass --allow-partial to restore what it has and empty the rest",
+            )
+            .into());
+        }
+        let stored_key = self.stored_key(&snapshot.state, &options)?;
+        let key = self.key_for(&backup, &stored_key)?;
         let database = self.prepare_database(&backup).await?;
 
         let premises = Premises {
@@ -55,6 +90,10 @@ impl Installer {
             is_restore: true,
         };
         let mut proposal = self.propose_from(premises).await?;
+        self.require_faithful_adoption(&proposal, &requested).await?;
+        keys::require_backups_key(&backup, &proposal)?;
+        let replaced_key = keys::replaced_key(stored_key, &proposal, restore_options)?;
+
         let source =
             fields([("contents", &format_args!("those of the backup of {:.0}", backup.label().taken_at))]);
         let stores = proposal.blueprint.resources.keys().filter(|address| address.kind.holds_data());
@@ -64,25 +103,49 @@ impl Installer {
         Ok(Restoration { proposal, backup, database, replaced_key })
     }
 
-    /// If this is killed, the state says so, and nothing but another restore or a destroy will run.
+    /// If this is killed while the stores are incomplete, the state says so, and nothing but another
+    /// restore or a destroy will run. Killed before that, it leaves the data, key and tokens as they were.
     pub async fn restore(&self, restoration: &Restoration, recorder: &Recorder<'_>) -> Result<Installed> {
         let proposal = &restoration.proposal;
+        let has_data = proposal.inventory.holds_data();
+        let lacks_a_store = proposal
+            .plan
+            .changes
+            .iter()
+            .any(|change| change.action == Action::Create && change.address.kind.holds_data());
+        let sealed = proposal.secrets.seal(&self.passphrase)?;
+        let switch_to_backup = |state: &mut State| {
+            state.unfinished = Some(Unfinished::Restore);
+            state.secrets = Some(sealed.clone());
+            state.root_token_is_unseen = true;
+            state.verified.retain(|release| release.has_key(&proposal.keying.id()));
+        };
+        let mut intended = proposal.intended_state();
+        intended.root_token_is_unseen = proposal.snapshot.state.root_token_is_unseen;
+        if !has_data {
+            switch_to_backup(&mut intended);
+        }
+        if lacks_a_store {
+            // The empty one made in its place must not pass for it, and earlier versions are not bound to that.
+            intended.unfinished = Some(Unfinished::Restore);
+            intended.verified.clear();
+        }
+
         self.create_state_bucket(proposal, recorder).await?;
         let work = async |lease: &Lease<'_>| {
-            let has_data = proposal.inventory.resources.keys().any(|address| address.kind.holds_data());
-            // What an unfinished run left is only a part of what it backed up before it began.
-            if has_data && proposal.snapshot.state.unfinished.is_none() {
-                self.back_up(&proposal.inventory, restoration.replaced_key.as_ref(), None, recorder).await?;
+            // Even after an unfinished run, since the Workers may have written to the stores since.
+            if has_data {
+                let mut source = proposal.source(restoration.replaced_key.as_ref());
+                source.is_partial |= lacks_a_store && !proposal.has_state();
+                self.back_up(source, None, recorder).await?;
             }
-            self.store_intent(proposal, lease, |state| {
-                state.unfinished = Some(Unfinished::Restore);
-                state.verified.retain(|release| release.has_key(&proposal.keying.id()));
-            })
-            .await?;
+            lease.update(|state| *state = intended).await?;
 
             let replacing = async {
                 let mut applier = Applier::new(self, proposal, lease, recorder);
                 applier.provision().await?;
+                self.pause_queues(proposal, &applier.inventory).await?;
+                lease.update(switch_to_backup).await?;
                 self.replace_contents(restoration, &applier.inventory, recorder).await?;
                 lease.update(|state| state.unfinished = None).await?;
                 self.propose_from(Premises {
@@ -101,18 +164,6 @@ impl Installer {
             self.converge(&rest, lease, recorder).await
         };
         self.state.locked(&proposal.snapshot, work).await
-    }
-
-    fn key_in(&self, backup: &Backup) -> Result<Option<Key>, Problem> {
-        let open = |sealed: &String| {
-            let key =
-                self.passphrase.decrypt(sealed).and_then(|bytes| String::from_utf8(bytes).ok()?.parse().ok());
-            key.ok_or_else(|| {
-                let remedy = "set the passphrase that was in use when the backup was taken, and pass --adopt if it has changed";
-                Problem::new("PULUMI_CONFIG_PASSPHRASE does not open the backup's key", remedy)
-            })
-        };
-        backup.label().sealed_key.as_ref().map(open).transpose()
     }
 
     async fn prepare_database(&self, backup: &Backup) -> Result<LocalDatabase> {
@@ -136,8 +187,15 @@ impl Installer {
         Ok(database)
     }
 
-    /// The queues are paused, so that no consumer writes meanwhile. The install that follows finds
-    /// them so, and resumes them.
+    /// No consumer may write meanwhile. The install that follows finds them paused, and resumes them.
+    async fn pause_queues(&self, proposal: &Proposal, inventory: &Inventory) -> Result<()> {
+        for address in proposal.blueprint.resources.keys().filter(|address| address.kind == Kind::Queue) {
+            let paused = Delivery { delivery_paused: true, ..Delivery::default() };
+            self.account.set_delivery(inventory.id_of(address)?, &paused).await?;
+        }
+        Ok(())
+    }
+
     async fn replace_contents(
         &self,
         restoration: &Restoration,
@@ -145,10 +203,6 @@ impl Installer {
         recorder: &Recorder<'_>,
     ) -> Result<()> {
         let Restoration { proposal, backup, database, .. } = restoration;
-        for address in proposal.blueprint.resources.keys().filter(|address| address.kind == Kind::Queue) {
-            let paused = Delivery { delivery_paused: true, ..Delivery::default() };
-            self.account.set_delivery(inventory.id_of(address)?, &paused).await?;
-        }
         for change in proposal.plan.changes.iter().filter(|change| change.action == Action::Restore) {
             let (address, id) = (&change.address, inventory.id_of(&change.address)?);
             let role = self.environment.role_in(&address.name);
