@@ -79,7 +79,7 @@ fn evidence_that_was_altered_later_is_not_shown() {
 fn a_bad_request_names_its_fault_and_makes_no_command() {
     let world = seeded();
     for (input, fault) in [
-        (json!({ "operation": "system.pong" }), "declares no operation \"system.pong\""),
+        (json!({ "operation": "system.pong" }), "declares no operation system.pong"),
         (json!({ "operation": "system.ping", "input": { "once": 1 } }), "has no property \"once\""),
         (json!({ "operation": "system.ping", "input": "{}" }), "must be a JSON object"),
         (json!({ "operation": "system.ping", "reason": "r".repeat(2001) }), "limit of 2000"),

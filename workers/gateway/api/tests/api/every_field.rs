@@ -78,6 +78,7 @@ impl Victim {
         let arguments = [
             ("id", command),
             ("document", "{ format: 1 }".into()),
+            ("first", "5".into()),
             ("baseVersion", "1".into()),
             ("setSecret.value", r#""a secret value", origin: "https://example.com""#.into()),
             ("removeSecret.name", r#""victims-secret""#.into()),
@@ -138,8 +139,10 @@ impl Schema {
     }
 
     fn select(&self, field: &Value, victim: &Victim) -> String {
-        let is_needed =
-            |argument: &&Value| argument["type"]["kind"] == "NON_NULL" && argument["defaultValue"].is_null();
+        let is_needed = |argument: &&Value| {
+            argument["type"]["kind"] == "NON_NULL"
+                && (argument["defaultValue"].is_null() || name(argument) == "first")
+        };
         let arguments = field["args"].as_array().unwrap().iter().filter(is_needed).map(|argument| {
             let path = format!("{}.{}", name(field), name(argument));
             let literal = victim.arguments.get(path.as_str()).or(victim.arguments.get(name(argument)));
