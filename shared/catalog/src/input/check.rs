@@ -3,13 +3,9 @@
 use std::collections::BTreeSet;
 
 use mnemose_domain::digest::canonical;
-use regex_lite::{Regex, RegexBuilder};
 use serde_json::{Map, Number, Value, json};
 
-use super::{InputSchema, Others, Type, Verdict};
-
-/// Matching takes time in proportion to this and to the text.
-const MAX_COMPILED_PATTERN_BYTES: usize = 32 * 1024;
+use super::{InputSchema, Others, Type, Verdict, pattern::compile};
 
 impl InputSchema {
     pub(super) fn check(&self, value: &Value, place: &str) -> Verdict {
@@ -130,9 +126,4 @@ impl Type {
 /// Applies a keyword, if the schema has it.
 fn rule<T>(keyword: &Option<T>, holds: impl Fn(&T) -> bool, demand: impl Fn(&T) -> String) -> Verdict {
     keyword.as_ref().filter(|keyword| !holds(keyword)).map_or(Ok(()), |keyword| Err(demand(keyword)))
-}
-
-pub(super) fn compile(pattern: &str) -> Result<Regex, String> {
-    let compiled = RegexBuilder::new(pattern).size_limit(MAX_COMPILED_PATTERN_BYTES).build();
-    compiled.map_err(|cause| format!("this pattern cannot be used: {cause}"))
 }

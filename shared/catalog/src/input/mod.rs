@@ -6,6 +6,7 @@
 //! gives a request.
 
 mod check;
+mod pattern;
 
 use std::collections::BTreeMap;
 
@@ -147,7 +148,7 @@ impl InputSchema {
         let below = |keys: &[&str]| {
             path.iter().cloned().chain(keys.iter().map(|&key| key.into())).collect::<Vec<_>>()
         };
-        if let Some(Err(cause)) = self.pattern.as_deref().map(check::compile) {
+        if let Some(Err(cause)) = self.pattern.as_deref().map(pattern::compile) {
             faults.push((below(&["pattern"]), cause));
         } else if let Some(Err(cause)) =
             self.default.as_ref().map(|default| self.check(default, "the default"))
