@@ -39,6 +39,16 @@ enum Command {
     Restore(commands::restore::Arguments),
     /// Delete an environment and all of its data
     Destroy(commands::destroy::Arguments),
+    /// Lay out a project; it only adds files
+    Init(commands::project::Arguments),
+    /// Report every error in a project, offline
+    Validate(commands::project::Arguments),
+    /// Show how a project differs from the tenant's catalog, then apply it
+    Apply(commands::apply::Arguments),
+    /// List the operations, and how near each is to autonomy
+    Catalog(api::ClientArguments),
+    /// Set, list and remove the secrets that a project names
+    Secret(Family<commands::secret::Command>),
     /// Request an operation
     Run(commands::run::Arguments),
     /// Stop all changes in the tenant
@@ -95,6 +105,11 @@ async fn main() -> ExitCode {
         Command::Backup(arguments) => commands::backup::run(arguments).await,
         Command::Restore(arguments) => commands::restore::run(arguments).await,
         Command::Destroy(arguments) => commands::destroy::run(arguments).await,
+        Command::Init(arguments) => commands::project::init(&arguments),
+        Command::Validate(arguments) => commands::project::validate(&arguments),
+        Command::Apply(arguments) => commands::apply::run(arguments).await,
+        Command::Catalog(arguments) => commands::catalog::run(arguments).await,
+        Command::Secret(family) => family.run(commands::secret::run).await,
         Command::Run(arguments) => commands::run::run(arguments).await,
         Command::Freeze(arguments) => commands::freeze::run(arguments, true).await,
         Command::Unfreeze(arguments) => commands::freeze::run(arguments, false).await,

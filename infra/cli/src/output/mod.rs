@@ -1,5 +1,6 @@
 //! What the user reads. Results go to stdout; progress, questions and errors go to stderr.
 
+pub mod changes;
 pub mod error;
 pub mod plan;
 pub mod progress;
