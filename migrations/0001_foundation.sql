@@ -252,11 +252,23 @@ CREATE TABLE receipts (
   number          INTEGER NOT NULL,
   command_id      TEXT,
   command_version INTEGER,
+  -- Taken from the body, for searches.
+  kind            TEXT NOT NULL,
+  actor_id        TEXT,
+  at              INTEGER NOT NULL,
   body            TEXT NOT NULL,
   PRIMARY KEY (tenant_id, number),
-  UNIQUE (tenant_id, command_id, command_version),
   FOREIGN KEY (tenant_id, command_id) REFERENCES commands (tenant_id, id)
 ) STRICT;
+
+CREATE UNIQUE INDEX receipts_by_command ON receipts (tenant_id, command_id, command_version)
+  WHERE command_id IS NOT NULL;
+
+CREATE INDEX receipts_by_kind ON receipts (tenant_id, kind, number);
+
+CREATE INDEX receipts_by_actor ON receipts (tenant_id, actor_id, number) WHERE actor_id IS NOT NULL;
+
+CREATE INDEX receipts_by_time ON receipts (tenant_id, at, number);
 
 CREATE TRIGGER receipts_are_never_updated BEFORE UPDATE ON receipts
 BEGIN
@@ -266,6 +278,31 @@ END;
 CREATE TRIGGER receipts_are_never_deleted BEFORE DELETE ON receipts
 BEGIN
   SELECT RAISE(ABORT, 'receipts are append-only');
+END;
+
+-- The document is signed JSON and names its own format. It is published once the reports bucket has it.
+CREATE TABLE checkpoints (
+  tenant_id    TEXT NOT NULL REFERENCES tenants (id),
+  number       INTEGER NOT NULL,
+  document     TEXT NOT NULL,
+  -- The chain's head one receipt earlier, with which the sealer checks that receipt again.
+  head_before  TEXT NOT NULL,
+  is_published INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (tenant_id, number)
+) STRICT;
+
+-- The tenants that wait for the sealer, so that an idle run reads nothing.
+CREATE TABLE unsealed (
+  tenant_id TEXT NOT NULL PRIMARY KEY REFERENCES tenants (id),
+  turn      INTEGER NOT NULL,
+  -- Why the sealer refuses to go on.
+  fault     TEXT
+) STRICT;
+
+CREATE TRIGGER receipts_wait_to_be_sealed AFTER INSERT ON receipts
+WHEN NOT EXISTS (SELECT 1 FROM unsealed WHERE tenant_id = new.tenant_id)
+BEGIN
+  INSERT INTO unsealed (tenant_id, turn) SELECT new.tenant_id, coalesce(max(turn), 0) + 1 FROM unsealed;
 END;
 
 -- The outbox: an event is committed with its cause, and sent until it is delivered.

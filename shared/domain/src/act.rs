@@ -118,6 +118,12 @@ pub enum Act<'a> {
         command: CommandId,
         cause: &'a str,
     },
+    /// A person's word that they changed something outside Mnemose.
+    ManualChange {
+        summary: &'a str,
+        target: Option<&'a str>,
+        reason: Option<&'a str>,
+    },
     /// An attempt came back after it had been taken for dead. What it saw decides nothing.
     LateResult {
         command: CommandId,
@@ -127,6 +133,10 @@ pub enum Act<'a> {
 }
 
 impl Act<'_> {
+    pub(crate) fn evidence(&self) -> Option<&Digest> {
+        if let Self::LateResult { evidence, .. } = self { Some(evidence) } else { None }
+    }
+
     pub(crate) fn command(&self) -> Option<CommandId> {
         match *self {
             Self::RefuseApproval { command, .. } | Self::LateResult { command, .. } => Some(command),

@@ -31,10 +31,12 @@ pub const PROJECT_ID: Limit = Limit { field: "project id", max_chars: 128, shape
 pub const PROVIDER: Limit = Limit { field: "provider", max_chars: 64, shape: Shape::Handle };
 pub const REASON: Limit = Limit { field: "reason", max_chars: 2000, shape: Shape::Prose };
 pub const RESOURCE: Limit = Limit { field: "name", max_chars: 64, shape: Shape::Handle };
+pub const SEARCH: Limit = Limit { field: "text to find", max_chars: 200, shape: Shape::Prose };
 pub const SECRET: Limit = Limit { field: "secret's name", max_chars: 64, shape: Shape::Handle };
 pub const SERVICE_TOKEN: Limit =
     Limit { field: "service token's client id", max_chars: 128, shape: Shape::Handle };
 pub const SLUG: Limit = Limit { field: "slug", max_chars: 64, shape: Shape::Handle };
+pub const SUMMARY: Limit = Limit { field: "summary", max_chars: 500, shape: Shape::Label };
 pub const TARGET: Limit = Limit { field: "target", max_chars: 128, shape: Shape::Label };
 const EMAIL: Limit = Limit { field: "email address", max_chars: 254, shape: Shape::Label };
 

@@ -47,7 +47,7 @@ impl Paging {
         select: Statement,
     ) -> Result<Page<T>, Refusal> {
         let Statement { sql, mut params } = select;
-        params.extend([self.start_in(list)?.into(), (self.first + 1).into()]);
+        params.extend([self.start_in(list)?.into(), self.rows_to_read().into()]);
         let (after, limit) = (params.len() - 1, params.len());
         let sql = format!("SELECT * FROM ({sql}) WHERE sort_key > ?{after} ORDER BY sort_key LIMIT ?{limit}");
         let [rows] = query(db, [Statement { sql: sql.into(), params }]).await.map_err(StoreError::from)?;
@@ -62,15 +62,29 @@ impl Paging {
         Ok(self.cut(list, keyed.filter(|(key, _)| *key > start).collect()))
     }
 
-    fn start_in(&self, list: &str) -> Result<String, Refusal> {
-        let Some(cursor) = &self.after else { return Ok(String::new()) };
+    /// One more than the page holds, to tell whether there is another.
+    pub(crate) fn rows_to_read(&self) -> u32 {
+        self.first + 1
+    }
+
+    /// The sort key in the cursor, if there is one.
+    pub(crate) fn position<Key>(
+        &self,
+        list: &str,
+        parse: impl FnOnce(&str) -> Option<Key>,
+    ) -> Result<Option<Key>, Refusal> {
+        let Some(cursor) = &self.after else { return Ok(None) };
         let text = hex::decode(cursor).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        let key = text.as_deref().and_then(|text| text.strip_prefix(list)?.strip_prefix(':'));
-        key.map(str::to_owned)
+        let key = text.as_deref().and_then(|text| parse(text.strip_prefix(list)?.strip_prefix(':')?));
+        key.map(Some)
             .ok_or_else(|| Refusal::Invalid(format!("`after` is not a cursor of the list of {list}")))
     }
 
-    fn cut<T>(&self, list: &str, mut rows: Vec<(String, T)>) -> Page<T> {
+    fn start_in(&self, list: &str) -> Result<String, Refusal> {
+        Ok(self.position(list, |key| Some(key.to_owned()))?.unwrap_or_default())
+    }
+
+    pub(crate) fn cut<T>(&self, list: &str, mut rows: Vec<(String, T)>) -> Page<T> {
         let has_more = rows.len() > self.first as usize;
         rows.truncate(self.first as usize);
         let end_cursor = rows.last().map(|(key, _)| hex::encode(format!("{list}:{key}")));

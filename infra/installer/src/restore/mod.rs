@@ -33,7 +33,7 @@ pub struct RestoreOptions {
 pub struct Restoration {
     pub proposal: Proposal,
     backup: Backup,
-    /// The backup's database as it will go live: migrated, and with its authority void.
+    /// The backup's database as it will go live: migrated, with its authority void and its record sealed.
     database: LocalDatabase,
     /// The key of the data that is about to be replaced.
     replaced_key: Option<Key>,
@@ -94,6 +94,10 @@ impl Installer {
         keys::require_backups_key(&backup, &proposal)?;
         let replaced_key = keys::replaced_key(stored_key, &proposal, restore_options)?;
 
+        if let Some(key) = proposal.keying.known() {
+            let taken_at = backup.label().taken_at;
+            mnemose_store::record::seal_restore(&database, key, taken_at, Timestamp::now()).await?;
+        }
         let source =
             fields([("contents", &format_args!("those of the backup of {:.0}", backup.label().taken_at))]);
         let stores = proposal.blueprint.resources.keys().filter(|address| address.kind.holds_data());

@@ -26,6 +26,8 @@ fn of_root_field(name: &str) -> Option<Permission> {
         "approveCommand" | "rejectCommand" | "resolveCommand" => Approve,
         "catalog" | "compareCatalog" | "secrets" => ReadSettings,
         "applyCatalog" | "setSecret" | "removeSecret" | "countersign" => Administer,
+        "receipts" | "record" | "checkpoints" | "story" | "sealRecord" => ReadSettings,
+        "fileReceipt" => Approve,
         "proposals" => ActAsPerson,
         "outcomes" | "featureFlags" | "artifacts" | "availableCloudProviders" | "cloudProjects" => {
             ReadSettings

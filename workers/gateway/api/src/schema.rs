@@ -14,6 +14,7 @@ mod members;
 mod notifications;
 mod platform;
 mod proposals;
+mod record;
 mod secrets;
 mod settings;
 mod tenants;
@@ -40,6 +41,7 @@ pub(crate) struct Query(
     notifications::NotificationQuery,
     dead_letters::DeadLetterQuery,
     proposals::ProposalQuery,
+    record::RecordQuery,
     members::MemberQuery,
     tokens::TokenQuery,
     tenants::TenantQuery,
@@ -59,6 +61,7 @@ pub(crate) struct Mutation(
     notifications::NotificationMutation,
     dead_letters::DeadLetterMutation,
     proposals::ProposalMutation,
+    record::RecordMutation,
     members::MemberMutation,
     tokens::TokenMutation,
     tenants::TenantMutation,
