@@ -51,6 +51,10 @@ enum Command {
     Secret(Family<commands::secret::Command>),
     /// Request an operation
     Run(commands::run::Arguments),
+    /// Tell a command's story in plain words
+    Why(commands::why::Arguments),
+    /// Export, verify and search the tenant's receipts
+    Record(commands::record::Arguments),
     /// Stop all changes in the tenant
     Freeze(commands::freeze::Arguments),
     /// Allow changes in the tenant again
@@ -111,6 +115,8 @@ async fn main() -> ExitCode {
         Command::Catalog(arguments) => commands::catalog::run(arguments).await,
         Command::Secret(family) => family.run(commands::secret::run).await,
         Command::Run(arguments) => commands::run::run(arguments).await,
+        Command::Why(arguments) => commands::why::run(arguments).await,
+        Command::Record(arguments) => commands::record::run(arguments).await,
         Command::Freeze(arguments) => commands::freeze::run(arguments, true).await,
         Command::Unfreeze(arguments) => commands::freeze::run(arguments, false).await,
         Command::Login(arguments) => commands::login::login(arguments).await,
