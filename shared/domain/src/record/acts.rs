@@ -54,6 +54,9 @@ pub(super) fn sentence(who: &str, act: &Value) -> Option<String> {
         }
         "set-secret" => format!("set the secret {}, for {} only", text("name"), text("origin")),
         "remove-secret" => format!("removed the secret {}", text("name")),
+        "replay-dead-letter" => {
+            format!("replayed the dead letter {} of {}", text("messageId"), text("queue"))
+        }
         "propose" => {
             format!("asked for a second person, to {} (proposal {})", text("summary"), text("proposal"))
         }

@@ -5,7 +5,9 @@ mod autonomy;
 mod formats;
 mod gate;
 mod lifecycle;
+mod record;
 mod requests;
+mod sentences;
 
 #[cfg(not(target_arch = "wasm32"))]
 use std::prelude::v1::test;

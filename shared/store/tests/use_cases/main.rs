@@ -9,6 +9,7 @@ mod messages;
 mod restore;
 mod runs;
 mod schema;
+mod sealer;
 mod search;
 mod second_person;
 mod secrets;

@@ -39,6 +39,8 @@ const ALLOWED: &[(&str, &str)] = &[
     ("createToken signIn createSignInCode", "admin operator viewer other"),
     ("addMember setMemberRole removeMember setFeatureFlag removeFeatureFlag setFrozen", "admin other"),
     ("installArtifact enableArtifact disableArtifact uninstallArtifact", "admin other"),
+    ("receipts record checkpoints story sealRecord", "admin login operator viewer agent other"),
+    ("fileReceipt", "admin operator other"),
     ("deadLetters", "admin login operator viewer agent other"),
     ("replayDeadLetter notificationKey testNotifications", "admin other"),
     ("delegateCloudProject revokeCloudProject", "admin other"),
@@ -76,6 +78,8 @@ impl Victim {
         futures::executor::block_on(admin.world.deliver());
         let tenant = admin.get("{ viewer { tenant { id } } }")["tenant"]["id"].clone();
         let arguments = [
+            ("commandId", command.clone()),
+            ("fileReceipt.input", r#"{ summary: "x" }"#.into()),
             ("id", command),
             ("document", "{ format: 1 }".into()),
             ("first", "5".into()),
