@@ -58,7 +58,7 @@ impl Book {
     fn restored(self, hours_later: i64) -> Self {
         let at = NOW + SignedDuration::from_hours(hours_later);
         Self { restore: Some(Restore { receipt: self.chain.number + 1, at, backup_taken_at: NOW }), ..self }
-            .then("r|")
+            .then(&format!("{hours_later}|"))
     }
 }
 
