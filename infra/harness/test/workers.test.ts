@@ -238,3 +238,13 @@ test("an asset manifest cannot name a path outside its site", async () => {
     await harness.call("POST", "workers/scripts/site/assets-upload-session", { manifest }),
   ).toMatchObject({ status: 400 });
 });
+
+test("in a crowded account, an old Worker and the one that it calls start when they are used", async () => {
+  await upload("old-callee", answering("'called'"));
+  const origin = await harness.deploy("old-caller", answering("await (await env.S.fetch(request)).text()"), [
+    { type: "service", name: "S", service: "old-callee" },
+  ]);
+  for (let index = 0; index < 16; index++) await upload(`newer-${index}`, answering("''"));
+  expect(await textAt(await harness.deploy("newest", answering("'new'")))).toBe("new");
+  expect(await textAt(origin)).toBe("called");
+});

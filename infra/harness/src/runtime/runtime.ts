@@ -37,6 +37,9 @@ const DRAIN_LIMIT_MS = 15_000;
 /** How long it then waits for `waitUntil` work, which cannot be seen from outside. */
 const AFTERWORK_MS = 250;
 
+/** Starting hundreds of Workers stalls every store for seconds, so older ones start only once they are used. */
+const STARTED_UNASKED = 16;
+
 interface Parts {
   account: Account;
   code: CodeStore;
@@ -50,13 +53,15 @@ interface Running {
   revision: number;
   stores: Set<Store>;
   fingerprints: Map<string, string>;
+  /** The Workers that nothing had asked for. */
+  dormant: Set<string>;
   ports: Map<string, number>;
   bridgePort: number;
   s3Port: number;
 }
 
 /**
- * The one workerd that runs every deployed Worker and holds all data.
+ * The one workerd that runs the deployed Workers and holds all data.
  *
  * workerd takes no new code without a restart. Changes to the account therefore cause none by themselves: the
  * first request or event that needs one brings it about, for everything that has changed until then.
@@ -64,6 +69,7 @@ interface Running {
 export class Runtime {
   readonly #parts: Parts;
   readonly #gate = new Gate(DRAIN_LIMIT_MS);
+  readonly #asked = new Set<string>();
   #running?: Running;
   #lastWorkerActivity = Number.NEGATIVE_INFINITY;
 
@@ -121,6 +127,7 @@ export class Runtime {
   }
 
   #useWorker<T>(worker: string, work: (running: Running, port: number) => Promise<T>): Promise<T> {
+    this.#asked.add(worker);
     return this.#use(
       ({ fingerprints }) => fingerprints.get(worker) === fingerprint(this.#parts.account.state, worker),
       async (running) => {
@@ -132,13 +139,19 @@ export class Runtime {
           this.#lastWorkerActivity = performance.now();
         }
       },
+      worker,
     );
   }
 
-  #use<T>(suffices: (running: Running) => boolean, work: (running: Running) => Promise<T>): Promise<T> {
+  #use<T>(
+    suffices: (running: Running) => boolean,
+    work: (running: Running) => Promise<T>,
+    worker?: string,
+  ): Promise<T> {
     const { revision } = this.#parts.account;
     const usable = () => {
       const running = this.#running;
+      if (worker !== undefined && running?.dormant.has(worker)) return undefined;
       return running && (running.revision >= revision || suffices(running)) ? running : undefined;
     };
     return this.#gate.pass(usable, () => this.#restart(), work);
@@ -163,7 +176,8 @@ export class Runtime {
   async #launch(leftOut: Set<string>): Promise<Running> {
     const { account, code, native, directory } = this.#parts;
     const { state, revision } = account;
-    const scripts = state.scripts.filter(({ name }) => !leftOut.has(name));
+    const dormant = dormantWorkers(state, this.#asked);
+    const scripts = state.scripts.filter(({ name }) => !leftOut.has(name) && !dormant.has(name));
     const names = scripts.map(({ name }) => name);
     const stores = storesToBind(state);
     const fingerprints = new Map(state.scripts.map(({ name }) => [name, fingerprint(state, name)]));
@@ -188,7 +202,16 @@ export class Runtime {
       const s3Port = Number((await miniflare.ready).port);
       const ports = new Map<string, number>();
       for (const name of names) ports.set(name, await portOf(name));
-      return { miniflare, revision, stores: new Set(stores), fingerprints, ports, bridgePort, s3Port };
+      return {
+        miniflare,
+        revision,
+        stores: new Set(stores),
+        fingerprints,
+        dormant,
+        ports,
+        bridgePort,
+        s3Port,
+      };
     } catch (error) {
       await discard(miniflare);
       throw error;
@@ -205,6 +228,19 @@ export class Runtime {
     }
     return broken;
   }
+}
+
+function dormantWorkers(state: AccountState, asked: Set<string>): Set<string> {
+  const names = state.scripts.map(({ name }) => name);
+  const needed = new Set([...asked, ...names.slice(-STARTED_UNASKED)]);
+  // A set's iterator also visits what is added meanwhile.
+  for (const name of needed) {
+    const script = scriptNamed(state, name);
+    for (const binding of script ? liveVersion(script).bindings : []) {
+      if (binding.type === "service") needed.add(binding.service);
+    }
+  }
+  return new Set(names.filter((name) => !needed.has(name)));
 }
 
 /** Changes whenever the Worker, or one that it calls, would have to be started afresh. */
