@@ -3,6 +3,7 @@
 mod api;
 mod commands;
 mod files;
+mod gate;
 mod login;
 mod output;
 mod prompt;
@@ -12,6 +13,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::Family;
+use commands::decide::Decision;
 
 /// Install and operate Mnemose, a control plane for people and AI agents.
 #[derive(Parser)]
@@ -55,6 +57,22 @@ enum Command {
     Why(commands::why::Arguments),
     /// Export, verify and search the tenant's receipts
     Record(commands::record::Arguments),
+    /// Look at a command's preview, and agree to one run of it
+    Approve(commands::approve::Arguments),
+    /// Turn down a command that awaits approval
+    Reject(commands::decide::Arguments),
+    /// Withdraw a command that has not started
+    Cancel(commands::decide::Arguments),
+    /// Say that you have looked into an interrupted command, which frees its target
+    Resolve(commands::decide::Arguments),
+    /// List and search commands
+    List(commands::list::Arguments),
+    /// Show a command with its evidence
+    Show(commands::show::Arguments),
+    /// List the changes that wait for a second person
+    Proposals(api::ClientArguments),
+    /// Look at another admin's proposal, and agree to it
+    Countersign(commands::proposal::Arguments),
     /// Stop all changes in the tenant
     Freeze(commands::freeze::Arguments),
     /// Allow changes in the tenant again
@@ -117,6 +135,14 @@ async fn main() -> ExitCode {
         Command::Run(arguments) => commands::run::run(arguments).await,
         Command::Why(arguments) => commands::why::run(arguments).await,
         Command::Record(arguments) => commands::record::run(arguments).await,
+        Command::Approve(arguments) => commands::approve::run(arguments).await,
+        Command::Reject(arguments) => commands::decide::run(arguments, Decision::Reject).await,
+        Command::Cancel(arguments) => commands::decide::run(arguments, Decision::Cancel).await,
+        Command::Resolve(arguments) => commands::decide::run(arguments, Decision::Resolve).await,
+        Command::List(arguments) => commands::list::run(arguments).await,
+        Command::Show(arguments) => commands::show::run(arguments).await,
+        Command::Proposals(arguments) => commands::proposal::list(arguments).await,
+        Command::Countersign(arguments) => commands::proposal::countersign(arguments).await,
         Command::Freeze(arguments) => commands::freeze::run(arguments, true).await,
         Command::Unfreeze(arguments) => commands::freeze::run(arguments, false).await,
         Command::Login(arguments) => commands::login::login(arguments).await,

@@ -2,101 +2,67 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use miette::{IntoDiagnostic, Result, WrapErr};
-use mnemose_client::{Client, ClientError};
+use mnemose_domain::lifecycle::State;
 use mnemose_installer::state::random;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::api::ClientArguments;
-use crate::output::{inert, note, print};
+use crate::gate::{Command, FIELDS, Until};
 
-const FIELDS: &str = "id operation state input requestedAt finishedAt failure evidence { digest document }";
-
-/// How many looks in a row may go unanswered, as they do while a Worker is deployed.
-const MISSED_LOOKS: u32 = 10;
+/// Long enough for a preview, or for a quick operation that needs nobody.
+const A_MOMENT: Until = Until::Briefly {
+    at_most: Duration::from_secs(5),
+    go_on: |command| command.state != State::AwaitingApproval && command.blocked_by.is_none(),
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The operation, such as system.ping
     operation: String,
-    /// The operation's input
+    /// The operation's input, a JSON object
     #[arg(long, value_name = "JSON")]
     input: Option<String>,
-    /// Why you ask; it goes into the record
+    /// What it acts on [default: the operation's target, if it has only one]
+    #[arg(long)]
+    target: Option<String>,
+    /// Why you ask; the approver sees it, and it goes into the record
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
+    /// Check the preconditions and show the preview, and stop there
+    #[arg(long)]
+    dry_run: bool,
     /// Wait for the outcome, and fail unless it is verified
     #[arg(long)]
     wait: bool,
+    /// Makes this safe to repeat: the same key gives the same command
+    #[arg(long, value_name = "KEY")]
+    idempotency_key: Option<String>,
     #[command(flatten)]
     client: ClientArguments,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Command {
-    id: String,
-    operation: String,
-    state: String,
-    finished_at: Option<String>,
-    failure: Option<String>,
-    #[serde(flatten)]
-    rest: Value,
-}
-
-#[derive(Deserialize)]
-struct Answer {
-    command: Command,
-}
-
 pub async fn run(arguments: Arguments) -> Result<ExitCode> {
-    let input = arguments.input.as_deref().map(serde_json::from_str::<Value>).transpose();
+    let Arguments { operation, input, target, reason, dry_run, wait, idempotency_key, client } = arguments;
+    let input = input.as_deref().map(serde_json::from_str::<Value>).transpose();
     let input = input.into_diagnostic().wrap_err("--input is not JSON")?;
-    let client = arguments.client.connect()?.client;
+    let key = match idempotency_key {
+        Some(key) => key,
+        None => hex::encode(&random()?[..16]),
+    };
+    let mut api = client.connect()?;
 
     let mutation = format!(
-        "mutation($operation: String!, $input: JSON, $reason: String, $key: String) {{
-            command: requestCommand(input: {{ operation: $operation, input: $input, reason: $reason, idempotencyKey: $key }}) {{ {FIELDS} }}
-        }}"
+        "mutation($request: RequestCommandInput!) {{ requestCommand(input: $request) {{ {FIELDS} }} }}"
     );
-    let key = hex::encode(&random()?[..16]);
-    let variables =
-        json!({ "operation": arguments.operation, "input": input, "reason": arguments.reason, "key": key });
-    let Answer { mut command } = client.graphql(&mutation, variables).await?;
-    if arguments.wait {
-        let id = command.id.clone();
-        command = outcome(&client, command).await.wrap_err_with(|| format!("lost sight of command {id}"))?;
-    }
-
-    if arguments.client.json {
-        print(format_args!("{:#}", json!(command)));
-    } else {
-        let failure = command.failure.as_ref().map(|cause| format!("\n{cause}")).unwrap_or_default();
-        print(inert(&format!("{} {} {}{failure}", command.state, command.operation, command.id)));
-    }
-    let has_failed = command.finished_at.is_some() && command.state != "VERIFIED";
-    Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
-}
-
-async fn outcome(client: &Client, mut command: Command) -> Result<Command> {
-    let query = format!("query($id: ID!) {{ command(id: $id) {{ {FIELDS} }} }}");
-    let mut pause = Duration::from_millis(25);
-    let mut missed = 0;
-    let mut shown = String::new();
-    while command.finished_at.is_none() {
-        if shown != command.state {
-            shown.clone_from(&command.state);
-            note(inert(&format!("{shown} {} {}", command.operation, command.id)));
-        }
-        tokio::time::sleep(pause).await;
-        pause = (pause * 2).min(Duration::from_secs(2));
-        match client.graphql::<Answer>(&query, json!({ "id": command.id })).await {
-            Ok(answer) => (command, missed) = (answer.command, 0),
-            Err(ClientError::Unreachable { .. } | ClientError::NotTheApi { .. }) if missed < MISSED_LOOKS => {
-                missed += 1
-            }
-            Err(error) => return Err(error.into()),
-        }
-    }
-    Ok(command)
+    let request = json!({
+        "operation": operation,
+        "input": input,
+        "target": target,
+        "reason": reason,
+        "dryRun": dry_run,
+        "idempotencyKey": key,
+    });
+    let command = Command::call(&mut api, &mutation, json!({ "request": request })).await?;
+    let command = command.follow(&api, if wait || dry_run { Until::Final } else { A_MOMENT }).await?;
+    command.conclude(&mut api, client.json).await
 }

@@ -3,12 +3,12 @@
 use console::{Alignment, measure_text_width, pad_str, style};
 use serde_json::Value;
 
-use super::{inert, print};
+use super::{inert, print, print_json};
 
 /// Shows one object, or an array of them, with the fields that `selection` names.
 pub fn show(answer: &Value, selection: &str, as_json: bool) {
     match answer {
-        _ if as_json => print(format_args!("{answer:#}")),
+        _ if as_json => print_json(answer),
         Value::Array(rows) => print(render(rows, selection)),
         row => print(render(std::slice::from_ref(row), selection)),
     }
