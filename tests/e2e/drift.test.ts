@@ -91,7 +91,7 @@ describe("on an install", () => {
       "create queue mnemose-commands-dlq-live": expect.anything(),
       "create consumer mnemose-commands-dlq-live": expect.objectContaining({ worker: [null, RUNNER] }),
       "update consumer mnemose-commands-live": {
-        batch_size: ["99", "5"],
+        batch_size: ["99", "1"],
         dead_letter_queue: ["none", "mnemose-commands-dlq-live"],
       },
       [`update worker ${GATEWAY}`]: expect.objectContaining({
@@ -103,7 +103,7 @@ describe("on an install", () => {
       }),
       [`update worker ${RUNNER}`]: { workers_dev: ["true", "false"] },
     });
-    expect((await cloud.run(["plan"])).stdout).toContain("batch_size: 99 → 5");
+    expect((await cloud.run(["plan"])).stdout).toContain("batch_size: 99 → 1");
   });
 
   test("install shows the plan and asks, and with --yes repairs it all and keeps the data", async () => {
