@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { gatewayAt } from "./gateway.ts";
-import { mnemose, scratch } from "./program.ts";
+import { mnemose, mnemoseInTerminal, scratch } from "./program.ts";
 
 export type Client = ReturnType<typeof clientAt>;
 
@@ -21,6 +21,11 @@ export function clientAt(origin: string, token: string) {
     api: gatewayAt(origin, token),
     text,
     json,
+    /** Runs a command whose exit code is in question. */
+    attempt: (...args: string[]) => mnemose(args, options),
+    /** Runs a command on a terminal, and types the answer once the screen shows the question. */
+    answering: (question: string, answer: string, ...args: string[]) =>
+      mnemoseInTerminal(args, { ...options, env: { ...options.env, TYPE_AFTER: question }, input: answer }),
     /** Runs a command that has to fail, and gives what it said. */
     async refusal(...args: string[]) {
       const { code, stdout, stderr } = await mnemose([...args, "--json"], options);

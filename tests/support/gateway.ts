@@ -30,6 +30,8 @@ export function gatewayAt(origin: string, credential: string | Record<string, st
 
   return {
     ask,
+    /** Gives the whole answer, with any errors. */
+    send: (query: string, variables = {}) => graphql(origin, query, { variables, ...sender }),
     /** Sends what has to be refused, and gives "CODE: message". */
     async refusal(query: string, variables = {}) {
       const { data, errors } = await graphql(origin, query, { variables, ...sender });
@@ -45,6 +47,14 @@ export function gatewayAt(origin: string, credential: string | Record<string, st
       });
       expect(await response.json()).toEqual({ data: { signIn: true } });
       return { cookie: response.headers.get("set-cookie").split(";")[0], "mnemose-csrf": "1" };
+    },
+    /** Replaces the catalog. */
+    async apply(resources: object) {
+      const { version } = (await ask("{ catalog { version } }")).catalog;
+      await ask(
+        "mutation ($document: JSON!, $version: Int!) { applyCatalog(document: $document, baseVersion: $version) { version } }",
+        { document: { format: 1, ...resources }, version },
+      );
     },
     requestPing,
     command,
