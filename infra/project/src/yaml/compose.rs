@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use granit_parser::{Event, Marker, Parser, ScanError, StrInput, Tag};
 
-use super::{Body, Budget, Entry, MAX_DEPTH, MAX_KEY_BYTES, Node, Parsed, QUOTE_IT, scalar};
+use super::{
+    Body, Budget, Entry, MAX_DEPTH, MAX_KEY_BYTES, NO_BREAK_SPACE, Node, Parsed, QUOTE_IT, USE_A_SPACE,
+    scalar,
+};
 use crate::Position;
 
 pub(super) enum Stop {
@@ -120,7 +123,10 @@ impl<'a> Composer<'a> {
                 is_broken = true;
                 continue;
             };
-            if key.len() > MAX_KEY_BYTES {
+            if is_plain && key.starts_with(NO_BREAK_SPACE) {
+                self.broken(at, USE_A_SPACE);
+                is_broken = true;
+            } else if key.len() > MAX_KEY_BYTES {
                 self.broken(at, &format!("this key is longer than the limit of {MAX_KEY_BYTES} bytes"));
             } else if let Some(line) = lines.get(&key) {
                 self.broken(at, &format!("the key `{key}` is given twice; it is also on line {line}"));

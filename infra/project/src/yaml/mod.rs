@@ -15,6 +15,9 @@ const MAX_VALUES: usize = 40_000;
 const MAX_KEY_BYTES: usize = 200;
 const MAX_TEXT_BYTES: usize = 2 * 1024 * 1024;
 
+/// Text that is copied from a web page has these.
+const NO_BREAK_SPACE: char = '\u{a0}';
+const USE_A_SPACE: &str = "this is a no-break space, which YAML takes for a letter; type a plain space";
 const QUOTE_IT: &str =
     "YAML takes this `{{` for a mapping; put the whole value in quotes, as in \"{{ input.size }}\"";
 
@@ -86,7 +89,7 @@ pub(crate) fn parse(text: &str, budget: &mut Budget) -> Parsed {
     while let Err((at, stop)) = Composer::new(rest, skipped, budget, &mut parsed).read_documents() {
         parsed.has_lost_a_document = true;
         let error = match stop {
-            Stop::Syntax(error) => explain(&error, at, lines.get(at.line - 1..).unwrap_or_default()),
+            Stop::Syntax(error) => explain(&error, at, &lines),
             Stop::TooDeep => (at, too_deep()),
             Stop::TooLarge => (at, too_large()),
         };
@@ -102,18 +105,26 @@ pub(crate) fn parse(text: &str, budget: &mut Budget) -> Parsed {
     parsed
 }
 
-/// `lines` start with the one that the parser blames, which for a tab may be an earlier one.
+/// For a tab the parser may blame an earlier line, and for a no-break space a later one.
 fn explain(error: &ScanError, at: Position, lines: &[&str]) -> (Position, String) {
     let tab = |(line, text): (usize, &&str)| {
         let rest = text.trim_start_matches(' ');
         rest.starts_with('\t').then_some(Position { line, column: text.len() - rest.len() + 1 })
     };
     if error.info().contains("tab")
-        && let Some(at) = (at.line..).zip(lines).find_map(tab)
+        && let Some(at) = (1..).zip(lines).skip(at.line - 1).find_map(tab)
     {
         return (at, "YAML is indented with spaces, and this is a tab".into());
     }
-    match (error.kind(), lines.first().copied().and_then(bare_placeholder)) {
+    let no_break = |(line, text): (usize, &&str)| {
+        let (before, _) = text.split_once(NO_BREAK_SPACE)?;
+        let separates = before.trim().is_empty() || before.ends_with([':', '-']);
+        separates.then(|| Position { line, column: before.chars().count() + 1 })
+    };
+    if let Some(at) = (1..).zip(lines).take(at.line).skip(at.line.saturating_sub(2)).find_map(no_break) {
+        return (at, USE_A_SPACE.into());
+    }
+    match (error.kind(), lines.get(at.line - 1).copied().and_then(bare_placeholder)) {
         (ErrorKind::RecursionLimitExceeded, _) => (at, too_deep()),
         (ErrorKind::UnknownAnchor, _) => {
             (at, "this alias has no anchor before it in the same document".into())

@@ -105,3 +105,16 @@ fn scalars_are_read_as_yaml_1_2_says() {
         })
     );
 }
+
+#[test]
+fn a_no_break_space_from_a_web_page_is_named() {
+    for (file, from, to, place) in [
+        (SCALE, "apiVersion: ", "apiVersion:\u{a0}", "1:12"),
+        (SCALE, "risk: ", "risk:\u{a0}", "5:6"),
+        (POLICY, "  verifiedRuns", "  \u{a0}verifiedRuns", "8:3"),
+    ] {
+        let errors = Shop::new().edit(file, from, to).errors();
+        let advice = "this is a no-break space, which YAML takes for a letter; type a plain space";
+        assert_eq!(errors, format!("{file}:{place}: {advice}"));
+    }
+}
