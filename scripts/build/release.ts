@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { cp, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { WORKERS, workspaceVersion } from "../checkout.ts";
 import { publish } from "../steps/publish.ts";
 import type { Step } from "../steps/step.ts";
@@ -15,6 +15,7 @@ const CONTENTS = [
   ...WORKERS.map(bundleFolder),
   CONSOLE_BUILD,
   "migrations",
+  "examples/shop",
 ];
 
 export const release: Step = {
@@ -23,11 +24,16 @@ export const release: Step = {
   product: { inputs: [...CONTENTS, "scripts/build/release.ts"], facts: manifest, outputs: [RELEASE] },
   async perform({ scratch }) {
     const staged = join(scratch, "release");
-    for (const path of CONTENTS) await cp(path, join(staged, path), { recursive: true });
+    for (const path of CONTENTS) await cp(path, join(staged, path), { recursive: true, filter: isShipped });
     await writeFile(join(staged, "release.json"), `${JSON.stringify(manifest())}\n`);
     await publish(staged, RELEASE);
   },
 };
+
+/** Whoever has tried the example has left a data folder in it, and that holds a root token. */
+function isShipped(path: string): boolean {
+  return !basename(path).startsWith(".");
+}
 
 function manifest() {
   // Naming .git keeps git from answering for some repository that an unpacked archive lies inside.

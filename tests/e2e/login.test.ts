@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { type Client, clientAt } from "../support/client.ts";
@@ -22,6 +22,7 @@ function newMachine() {
   const cwd = scratch();
   const file = join(cwd, ".config/mnemose/login.json");
   return {
+    cwd,
     file,
     run: (...args: string[]) => mnemose(args, { cwd }),
     typing: (input: string, ...args: string[]) => mnemoseInTerminal(args, { cwd, input }),
@@ -103,6 +104,27 @@ describe("login", () => {
     expect(await run("logout")).toMatchObject({ code: 0, stdout: "There is no saved login.\n" });
     expect((await run("whoami")).stderr).toContain("no install to talk to");
   });
+});
+
+describe("no file decides where a person's token goes", () => {
+  test("not the saved login", async () => {
+    const { cwd } = await loggedIn();
+    const { code, stderr } = await mnemose(["whoami"], { cwd, env: { MNEMOSE_TOKEN: dev.token } });
+    expect([code, stderr]).toEqual([1, expect.stringContaining("MNEMOSE_URL is not")]);
+  });
+
+  test("not .env", async () => {
+    const { cwd, file } = newMachine();
+    writeFileSync(join(cwd, ".env"), `MNEMOSE_URL=${dev.apiUrl}\n`);
+    const { code, stderr } = await mnemose(["login"], { cwd, input: dev.token });
+    expect([code, existsSync(file), stderr]).toEqual([1, false, expect.stringContaining("comes from .env")]);
+  });
+});
+
+test("login leaves another install's token alone", async () => {
+  const env = { MNEMOSE_URL: "https://other.example", MNEMOSE_TOKEN: `mnm_${"0".repeat(64)}` };
+  const { code, stderr } = await mnemose(["login", dev.apiUrl], { cwd: scratch(), env, input: dev.token });
+  expect(code, stderr).toBe(0);
 });
 
 test("on a terminal, the token is asked for unseen, to log in and again to administer", async () => {

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use miette::{IntoDiagnostic, Result, WrapErr};
 use mnemose_installer::report::Report;
 use mnemose_installer::{Installed, Installer};
+use serde_json::json;
 
 use super::dev::DataDir;
 use super::target::{REPORT, agree, reported};
@@ -35,7 +36,7 @@ pub async fn run(Arguments { wishes, yes, report }: Arguments) -> Result<ExitCod
         Ok((installer, installed))
     })
     .await?;
-    conclude(&installer, &installed, &report, &save_logins(&installer, &installed)?).await?;
+    conclude(&installer, &installed, &report, &save_logins(&installer, &installed)?, None).await?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -55,8 +56,14 @@ pub(super) async fn conclude(
     installed: &Installed,
     report: &Report,
     login: &Path,
+    sign_in_code: Option<&str>,
 ) -> Result<()> {
-    let printed = writeln!(std::io::stdout(), "{}", output::summary::render(report, installed, login));
+    let keep = "mutation($report: JSON!) { keepInstallReport(report: $report) }";
+    let mut probe = api::Api::new(installed.api_url.as_str(), installed.probe_token.expose())?;
+    if let Err(error) = probe.call(keep, json!({ "report": report })).await {
+        output::note(output::inert(&format!("The console will not show this install's report: {error}")));
+    }
+    let printed = writeln!(std::io::stdout(), "{}", output::summary::render(report, installed, login, sign_in_code));
     if installed.root_token_is_unseen {
         printed.into_diagnostic().wrap_err("cannot print the root token; the next run will show it")?;
         installer.mark_root_token_seen().await?;

@@ -63,7 +63,7 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let url = shell_word(&installed.api_url.origin().ascii_serialization());
     advise(|command| format!("MNEMOSE_URL={url} {} {command}", this_program()));
     print("Both need the new root token: set MNEMOSE_TOKEN to it, or unset that to be asked.");
-    conclude(&installer, &installed, &report, &save_logins(&installer, &installed)?).await?;
+    conclude(&installer, &installed, &report, &save_logins(&installer, &installed)?, None).await?;
     Ok(ExitCode::SUCCESS)
 }
 

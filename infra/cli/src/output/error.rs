@@ -22,7 +22,10 @@ pub fn show(report: &Report) {
 /// The error and its causes on one line, as the report keeps it.
 pub fn describe(report: &Report) -> String {
     let skipped = usize::from(report.is::<NothingChanged>());
-    report.chain().skip(skipped).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    let mut causes: Vec<_> = report.chain().skip(skipped).map(ToString::to_string).collect();
+    // Many errors quote their cause as well as naming it as their source.
+    causes.dedup_by(|cause, earlier| earlier.ends_with(cause.as_str()));
+    causes.join(": ")
 }
 
 fn render(report: &Report) -> String {
@@ -46,6 +49,12 @@ mod tests {
     use mnemose_installer::{Error, Problem};
 
     use super::*;
+
+    #[test]
+    fn a_cause_is_told_once() {
+        let report = Report::msg("timed out").wrap_err("the request failed: timed out").wrap_err("cannot save");
+        assert_eq!(describe(&report), "cannot save: the request failed: timed out");
+    }
 
     #[test]
     fn each_problem_is_shown_with_its_remedy() {

@@ -9,7 +9,7 @@ use mnemose_installer::report::Report;
 use super::count;
 
 /// `login` is the file with which the suggested command signs in.
-pub fn render(report: &Report, installed: &Installed, login: &Path) -> String {
+pub fn render(report: &Report, installed: &Installed, login: &Path, sign_in_code: Option<&str>) -> String {
     let headline = format!(
         "Mnemose {} is ready in {}: {}, {} passed.",
         report.version.as_deref().unwrap_or_default(),
@@ -28,9 +28,10 @@ pub fn render(report: &Report, installed: &Installed, login: &Path) -> String {
         "  Console  {}\n  API      {}graphql\n\n",
         installed.console_url, installed.api_url
     ));
-    text.push_str(&match installed.admins.as_slice() {
-        [] => "Sign in to the console with the root token.\n\n".to_owned(),
-        admins => {
+    text.push_str(&match (installed.admins.as_slice(), sign_in_code) {
+        (_, Some(code)) => format!("This link signs you in to the console, once:\n  {}sign-in#code={code}\n\n", installed.console_url),
+        ([], None) => "Sign in to the console with the root token.\n\n".to_owned(),
+        (admins, None) => {
             format!("Sign in to the console through Cloudflare Access, as {}.\n\n", admins.join(" or "))
         }
     });

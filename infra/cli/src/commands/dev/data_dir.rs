@@ -17,12 +17,13 @@ use crate::commands::target::REPORT;
 use crate::files::{IGNORE_ALL, WORK_DIR, create_private_folder, write_private};
 use crate::login::Login;
 
+const DEMO: &str = "demo";
 const LOCK: &str = "dev.lock";
 const LOG: &str = "harness.log";
 const LOGIN: &str = "dev.json";
 
 /// What `dev` alone writes in its folder.
-const ENTRIES: [&str; 7] = [LOCK, LOGIN, LOG, "backups", "cloudflare", "passphrase", "state"];
+const ENTRIES: [&str; 8] = [DEMO, LOCK, LOGIN, LOG, "backups", "cloudflare", "passphrase", "state"];
 
 /// Held by this process alone. The system releases both locks however their holders end.
 pub struct DataDir {
@@ -47,6 +48,16 @@ impl DataDir {
         let lock = locked(&path.join(LOCK), Duration::from_millis(200)).await?.ok_or_else(in_use)?;
         let log = locked(&path.join(LOG), Duration::from_secs(20)).await?.ok_or_else(in_use)?;
         Ok(Self { path, _lock: lock, log })
+    }
+
+    /// The demo replaces the catalog, so it must never take over a folder with anyone's own.
+    pub fn reserve_for_demo(&self) -> Result<()> {
+        let mark = self.path.join(DEMO);
+        if !mark.exists() && self.path.join("cloudflare").exists() {
+            let help = "give the demo a --data-dir of its own, or none";
+            return Err(miette!(help = help, "{} holds an install that is not a demo", self.path.display()));
+        }
+        Ok(write_private(&mark, "")?)
     }
 
     /// The login of the `dev` that runs in the current folder or one above it.

@@ -2,6 +2,7 @@
 
 mod advice;
 mod data_dir;
+mod demo;
 mod harness;
 
 use std::collections::BTreeMap;
@@ -18,11 +19,13 @@ use mnemose_installer::report::Recorder;
 use mnemose_installer::runtime::{Runtime, distribution};
 use mnemose_installer::state::Passphrase;
 use mnemose_installer::{Backup, Error, Installed, Installer, RootToken};
+use serde_json::{Value, json};
 
 use super::install::conclude;
 use super::restore::{self, Losses};
 use super::target::{REPORT, Source, reported};
 use super::wishes::Overrides;
+use crate::api::Api;
 use crate::files::WORK_DIR;
 use crate::login::Login;
 use crate::output::error::NothingChanged;
@@ -30,6 +33,7 @@ use crate::output::summary::{quoted, this_program};
 use crate::signals::{interruptible, stop_requested};
 
 const ENVIRONMENT: &str = "dev";
+const DEMO_DIR: &str = ".mnemose-demo";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,8 +41,11 @@ pub struct Arguments {
     #[arg(long, default_value_t = 8787)]
     port: u16,
     /// Where the local Cloudflare keeps its data
-    #[arg(long, value_name = "FOLDER", default_value = WORK_DIR)]
+    #[arg(long, value_name = "FOLDER", default_value = WORK_DIR, default_value_if("demo", "true", DEMO_DIR))]
     data_dir: PathBuf,
+    /// Run the example project, in a data folder of its own, so that there is something to look at
+    #[arg(long, conflicts_with = "restore")]
+    demo: bool,
     /// Stop once the install is verified
     #[arg(long)]
     once: bool,
@@ -57,7 +64,7 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let (runtime, data_dir, port) = prepare(&arguments).await.wrap_err(NothingChanged)?;
     let site = Site::on_workers_dev(&ENVIRONMENT.parse()?, harness::SUBDOMAIN);
     let mut harness = Harness::start(&runtime, &data_dir, &site.api_host, port)?;
-    let outcome = serve(&arguments, &data_dir, &mut harness).await;
+    let outcome = serve(&arguments, &runtime, &data_dir, &mut harness).await;
     harness.stop().await;
     outcome.map(|()| ExitCode::SUCCESS)
 }
@@ -78,10 +85,13 @@ async fn prepare(arguments: &Arguments) -> Result<(Runtime, DataDir, u16)> {
         Some(data_dir) => data_dir,
         None => DataDir::claim(&arguments.data_dir).await?,
     };
+    if arguments.demo {
+        data_dir.reserve_for_demo()?;
+    }
     Ok((runtime, data_dir, free.port()))
 }
 
-async fn serve(arguments: &Arguments, data_dir: &DataDir, harness: &mut Harness) -> Result<()> {
+async fn serve(arguments: &Arguments, runtime: &Runtime, data_dir: &DataDir, harness: &mut Harness) -> Result<()> {
     data_dir.withdraw_login()?;
     let account = interruptible(harness.ready()).await?;
     // Only these variables reach the installer, so the user's real credentials cannot.
@@ -114,13 +124,24 @@ async fn serve(arguments: &Arguments, data_dir: &DataDir, harness: &mut Harness)
     })
     .await?;
 
+    let root = || Api::new(installed.api_url.as_str(), installed.root_token.expose());
+    let _shop = match arguments.demo {
+        true => Some(interruptible(demo::fill(runtime, root()?)).await.wrap_err("cannot fill the demo")?),
+        false => None,
+    };
+    // The link is a convenience, which the limit on sign-ins may withhold.
+    let code = match arguments.once {
+        true => None,
+        false => root()?.call("mutation { createSignInCode }", json!({})).await.ok(),
+    };
+
     let stop = stop_requested()?;
     if arguments.restore.is_some() {
         restore::advise(|command| {
             format!("{} {command} --login {}", this_program(), quoted(&data_dir.login_path()))
         });
     }
-    conclude(&installer, &installed, &report, &data_dir.login_path()).await?;
+    conclude(&installer, &installed, &report, &data_dir.login_path(), code.as_ref().and_then(Value::as_str)).await?;
     drop(installer);
     // Last, since others wait for this file and then expect the lock to be free.
     Login::new(&installed.api_url, &installed.root_token).with_env(variables).save(&data_dir.login_path())?;
