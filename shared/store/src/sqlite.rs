@@ -23,6 +23,7 @@ impl Sqlite {
     pub fn migrated() -> Self {
         let connection = Connection::open_in_memory().expect("SQLite opens");
         connection.pragma_update(None, "foreign_keys", true).expect("foreign keys turn on, as in D1");
+        connection.set_prepared_statement_cache_capacity(256);
         for migration in migrations().expect("the migrations are readable") {
             connection.execute_batch(&migration).expect("the migration applies");
         }
@@ -34,7 +35,9 @@ impl Sqlite {
         let mut results = Vec::new();
         for Statement { sql, params } in statements {
             let params = params_from_iter(params.into_iter().map(bind));
-            results.push(transaction.prepare(&sql)?.query_map(params, object)?.collect::<Result<_, _>>()?);
+            results.push(
+                transaction.prepare_cached(&sql)?.query_map(params, object)?.collect::<Result<_, _>>()?,
+            );
         }
         transaction.commit()?;
         Ok(results)

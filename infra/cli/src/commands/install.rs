@@ -63,7 +63,8 @@ pub(super) async fn conclude(
     if let Err(error) = probe.call(keep, json!({ "report": report })).await {
         output::note(output::inert(&format!("The console will not show this install's report: {error}")));
     }
-    let printed = writeln!(std::io::stdout(), "{}", output::summary::render(report, installed, login, sign_in_code));
+    let printed =
+        writeln!(std::io::stdout(), "{}", output::summary::render(report, installed, login, sign_in_code));
     if installed.root_token_is_unseen {
         printed.into_diagnostic().wrap_err("cannot print the root token; the next run will show it")?;
         installer.mark_root_token_seen().await?;

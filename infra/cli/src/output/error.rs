@@ -52,7 +52,8 @@ mod tests {
 
     #[test]
     fn a_cause_is_told_once() {
-        let report = Report::msg("timed out").wrap_err("the request failed: timed out").wrap_err("cannot save");
+        let report =
+            Report::msg("timed out").wrap_err("the request failed: timed out").wrap_err("cannot save");
         assert_eq!(describe(&report), "cannot save: the request failed: timed out");
     }
 

@@ -29,7 +29,10 @@ pub fn render(report: &Report, installed: &Installed, login: &Path, sign_in_code
         installed.console_url, installed.api_url
     ));
     text.push_str(&match (installed.admins.as_slice(), sign_in_code) {
-        (_, Some(code)) => format!("This link signs you in to the console, once:\n  {}sign-in#code={code}\n\n", installed.console_url),
+        (_, Some(code)) => format!(
+            "This link signs you in to the console, once:\n  {}sign-in#code={code}\n\n",
+            installed.console_url
+        ),
         ([], None) => "Sign in to the console with the root token.\n\n".to_owned(),
         (admins, None) => {
             format!("Sign in to the console through Cloudflare Access, as {}.\n\n", admins.join(" or "))

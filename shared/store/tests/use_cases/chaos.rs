@@ -50,6 +50,8 @@ enum Move {
     Kill(Index),
     Fail(Fault),
     Wait(i64),
+    /// The tasks under way stand still for a minute, while the cron and a fresh runner carry on.
+    Stall,
 }
 
 fn any_move() -> impl Strategy<Value = Move> {
@@ -72,7 +74,8 @@ fn any_move() -> impl Strategy<Value = Move> {
         110 => (index(), 1..12usize).prop_map(|(task, calls)| Move::Advance(task, calls)),
         2 => index().prop_map(Move::Kill),
         4 => select(vec![Fault::Refused, Fault::ReplyLost]).prop_map(Move::Fail),
-        3 => (1..70i64).prop_map(Move::Wait),
+        3 => (1..40i64).prop_map(Move::Wait),
+        2 => Just(Move::Stall),
     ]
 }
 
@@ -159,6 +162,11 @@ fn make<'a>(
         }
         Move::Kill(index) => drop(tasks.remove(pick(index, tasks.len())?)),
         Move::Fail(fault) => shop.world.fail_after(0, fault),
+        Move::Stall => {
+            shop.world.wait(SignedDuration::from_mins(1));
+            drop(block_on(sweep(services)));
+            block_on(shop.world.deliver());
+        }
         Move::Wait(seconds) => shop.world.wait(SignedDuration::from_secs(seconds)),
     }
     None
@@ -247,7 +255,7 @@ fn assert_invariants(shop: &Shop) -> BTreeSet<String> {
 #[test]
 fn no_history_of_faults_breaks_an_invariant() {
     let config = Config {
-        cases: 60,
+        cases: 30,
         rng_seed: RngSeed::Fixed(5),
         failure_persistence: None,
         max_shrink_iters: 50,

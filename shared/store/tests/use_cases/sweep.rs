@@ -57,8 +57,9 @@ fn an_event_that_never_arrives_is_given_up_and_stays_undelivered() {
 fn a_ping_that_dies_in_every_attempt_ends_interrupted() {
     let world = seeded();
     let id = request_ping(&world);
-    for _ in 0..MAX_ATTEMPTS {
-        world.fail_after(2, Fault::Refused);
+    for attempt in 0..MAX_ATTEMPTS {
+        // It is loaded, its last lease is ended if it had one, and it is started.
+        world.fail_after(if attempt == 0 { 2 } else { 3 }, Fault::Refused);
         block_on(world.deliver());
         world.commands.state.take();
         tick(&world);

@@ -35,7 +35,9 @@ pub async fn fill(runtime: &Runtime, mut root: Api) -> Result<Shop> {
     catalog.origins.iter_mut().for_each(|origin| origin.url = format!("http://127.0.0.1:{port}"));
 
     // The shop that these were previewed against is gone.
-    let waiting = root.call("{ commands(filter: { states: [AWAITING_APPROVAL] }) { nodes { id } } }", json!({})).await?;
+    let waiting = root
+        .call("{ commands(filter: { states: [AWAITING_APPROVAL] }) { nodes { id } } }", json!({}))
+        .await?;
     for command in waiting["nodes"].as_array().into_iter().flatten() {
         root.call("mutation($id: ID!) { cancelCommand(id: $id) { id } }", command.clone()).await?;
     }
@@ -53,7 +55,8 @@ pub async fn fill(runtime: &Runtime, mut root: Api) -> Result<Shop> {
         let id = agent.call(request, json!({ "input": input })).await?["id"].take();
         let command = at_rest(&mut root, &id).await?;
         if is_approved && command["state"] == "AWAITING_APPROVAL" {
-            let approve = "mutation($id: ID!, $digest: String!) { approveCommand(id: $id, digest: $digest) { id } }";
+            let approve =
+                "mutation($id: ID!, $digest: String!) { approveCommand(id: $id, digest: $digest) { id } }";
             root.call(approve, json!({ "id": id, "digest": command["gate"]["digest"] })).await?;
             at_rest(&mut root, &id).await?;
         }
@@ -69,14 +72,27 @@ fn story() -> [(&'static str, &'static str, Value, &'static str, bool); 7] {
         ("service.scale", staging, json!({ "replicas": 2 }), "Load test, first stage", true),
         ("service.scale", staging, json!({ "replicas": 3 }), "Load test, second stage", true),
         ("service.scale", staging, json!({ "replicas": 4 }), "Load test, last stage", false),
-        ("service.release", production, json!({ "version": "1.5.0-broken" }), "Ship the new payment form", true),
+        (
+            "service.release",
+            production,
+            json!({ "version": "1.5.0-broken" }),
+            "Ship the new payment form",
+            true,
+        ),
         ("carts.purge", staging, json!({}), "Clear the carts that the load test left", false),
-        ("service.scale", production, json!({ "replicas": 5 }), "The load test says that the sale needs five", false),
+        (
+            "service.scale",
+            production,
+            json!({ "replicas": 5 }),
+            "The load test says that the sale needs five",
+            false,
+        ),
     ]
 }
 
 async fn start_shop(node: &mut Command, secret: &str) -> Result<(Shop, u16)> {
-    let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|free| free.local_addr()).into_diagnostic()?;
+    let address =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|free| free.local_addr()).into_diagnostic()?;
     node.args(["--import", LIFELINE, "service.mjs"]).env_clear();
     node.env("SHOP_TOKEN", secret).env("PORT", address.port().to_string());
     node.stdin(Stdio::piped()).stdout(Stdio::null()).process_group(0).kill_on_drop(true);

@@ -91,7 +91,12 @@ async fn prepare(arguments: &Arguments) -> Result<(Runtime, DataDir, u16)> {
     Ok((runtime, data_dir, free.port()))
 }
 
-async fn serve(arguments: &Arguments, runtime: &Runtime, data_dir: &DataDir, harness: &mut Harness) -> Result<()> {
+async fn serve(
+    arguments: &Arguments,
+    runtime: &Runtime,
+    data_dir: &DataDir,
+    harness: &mut Harness,
+) -> Result<()> {
     data_dir.withdraw_login()?;
     let account = interruptible(harness.ready()).await?;
     // Only these variables reach the installer, so the user's real credentials cannot.
@@ -141,7 +146,8 @@ async fn serve(arguments: &Arguments, runtime: &Runtime, data_dir: &DataDir, har
             format!("{} {command} --login {}", this_program(), quoted(&data_dir.login_path()))
         });
     }
-    conclude(&installer, &installed, &report, &data_dir.login_path(), code.as_ref().and_then(Value::as_str)).await?;
+    conclude(&installer, &installed, &report, &data_dir.login_path(), code.as_ref().and_then(Value::as_str))
+        .await?;
     drop(installer);
     // Last, since others wait for this file and then expect the lock to be free.
     Login::new(&installed.api_url, &installed.root_token).with_env(variables).save(&data_dir.login_path())?;
