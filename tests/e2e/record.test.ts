@@ -161,7 +161,8 @@ test("on another machine the file's own key proves nothing, and the key and chec
 });
 
 test("after a restore the record verifies, its cut is named, and a secret still decrypts", async () => {
-  const backup = (await cloud.must(["backup"])).report.backup;
+  const backup = join(scratch(), "backup");
+  await cloud.must(["backup", backup]);
   const kept = (await standing()).receipts;
   await readHealth();
   await succeeds(online("record", "export", "later.jsonl"));
