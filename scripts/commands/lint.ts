@@ -15,6 +15,7 @@ export function lint(names: string[]): Promise<void> {
       tsc("tsc-scripts", "."),
       tsc("tsc-console", "console"),
       tsc("tsc-harness", "infra/harness"),
+      tsc("tsc-producer", "examples/producer"),
     ],
     names,
   );

@@ -20,4 +20,6 @@ test("the same Workers run a ping under plain `wrangler dev`", async () => {
   expect((await mnemose(["run", "system.ping", "--wait"], { cwd: scratch(), env })).stdout).toMatch(
     /^VERIFIED/,
   );
+  const key = await mnemose(["notification", "key"], { cwd: scratch(), env });
+  expect(key.stdout, key.stderr).toMatch(/^whsec_/);
 }, 660_000);

@@ -8,6 +8,7 @@ mod limits;
 mod lists_and_text;
 mod members;
 mod platform;
+mod queues;
 mod record;
 mod scene;
 mod schema;
