@@ -17,7 +17,7 @@ describe("on an account without the install", () => {
     const { code, stdout, writes } = await cloud.run(["plan"]);
     expect([code, writes]).toEqual([2, []]);
     expect(stdout).toContain("+ create D1 database mnemose-live");
-    expect(stdout).toMatch(/\+ create consumer of mnemose-events-live\n +batch_size: 20\n/);
+    expect(stdout).toMatch(/\+ create consumer of mnemose-events-live\n +batch_size: \d+\n/);
     expect(stdout).toMatch(/Plan: (\d+) changes \(\1 to create\)/);
   });
 

@@ -213,9 +213,9 @@ describe("a browser session", () => {
     );
   });
 
-  test("expires, and is cleared away by the next", async () => {
+  test("expires, and is cleared away by a sign-in a day later", async () => {
     const expired = gatewayAt(dev.apiUrl, await root.api.signIn());
-    await dev.account.sql("dev", "UPDATE sessions SET expires_at = 1");
+    await dev.account.sql("dev", "UPDATE sessions SET created_at = 0, expires_at = 1");
     expect(await expired.admits()).toBe(false);
     await root.api.signIn();
     expect(await dev.account.sql("dev", "SELECT id FROM sessions")).toHaveLength(1);

@@ -48,9 +48,7 @@ describe("a tenant", () => {
   test("is given an admin only while it has none who can sign in", async () => {
     const admin = await root.newTenant("rescued");
     for (const how of [[], ["--email", "ana@example.com"]])
-      expect(await root.refusal("tenant", "appoint", "rescued", ...how)).toContain(
-        "has an admin who can sign in",
-      );
+      expect(await root.refusal("tenant", "appoint", "rescued", ...how)).toContain("the tenant has an admin");
     await admin.json("token", "revoke", (await admin.json("whoami")).tokenId);
     expect(await root.json("tenant", "appoint", "rescued", "--email", "ana@example.com")).toMatchObject({
       name: "ana@example.com",
@@ -178,7 +176,8 @@ describe("the marketplace", () => {
     for (const [action, status] of [
       ["install", "ENABLED"],
       ["disable", "DISABLED"],
-      ["install", "DISABLED"],
+      ["install", "ENABLED"],
+      ["disable", "DISABLED"],
       ["enable", "ENABLED"],
       ["uninstall", "NOT_INSTALLED"],
     ])
