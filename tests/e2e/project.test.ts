@@ -16,7 +16,7 @@ beforeAll(async () => {
     filter: (path) => !path.endsWith(".mnemose"),
   });
   const service = start(process.execPath, ["service.mjs"], { cwd, env: { SHOP_TOKEN: SECRET, PORT: "0" } });
-  [, shop] = await service.said("stdout", /(http:\S+)\n/);
+  shop = String(await service.said("stdout", /http:\S+(?=\n)/));
   edit("origins/shop.yaml", "http://127.0.0.1:8790", shop);
   dev = await startDev({ cwd });
 });
@@ -89,7 +89,7 @@ test("the shop's README works from top to bottom", async () => {
   await change("VERIFIED", scale(3));
   expect(await succeed(["catalog"])).toContain("staging: earned");
   expect((await json("run", ...scale(4), "--wait")).state).toBe("VERIFIED");
-  expect((await service("checkout-staging")).replicas).toBe(4);
+  expect(await service("checkout-staging")).toMatchObject({ replicas: 4 });
 
   await change("ROLLED_BACK", [
     "service.release",

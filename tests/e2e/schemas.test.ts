@@ -16,13 +16,16 @@ function below(bound: number) {
   seed = (seed * 48_271) % 2_147_483_647;
   return seed % bound;
 }
-const pick = <T>(options: T[]) => options[below(options.length)];
+const pick = <T>(options: T[]) => options[below(options.length)] as T;
 const upTo = <T>(most: number, make: () => T) => Array.from({ length: below(most + 1) }, make);
 const oneOrTwo = <T>(make: () => T) => [make(), ...upTo(1, make)];
 const keyed = <T>(make: () => T) => Object.fromEntries(upTo(3, () => [pick(KEYS), make()]));
 const unique = <T>(items: T[]) => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 
-const VALUES: Record<string, (depth: number) => unknown> = {
+type Kind = "number" | "string" | "other" | "array" | "object";
+
+const KINDS: Kind[] = ["number", "string", "other", "array", "object"];
+const VALUES: Record<Kind, (depth: number) => unknown> = {
   number: () => pick(NUMBERS),
   string: () => pick(TEXTS),
   other: () => pick([null, true, false]),
@@ -35,7 +38,7 @@ function anyValue(depth: number): unknown {
 }
 
 /** By the kind of value that they bear on. */
-const KEYWORDS: Record<string, Record<string, (depth: number) => unknown>> = {
+const KEYWORDS: Record<Kind, Record<string, (depth: number) => unknown>> = {
   number: Object.fromEntries(
     ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"].map((bound) => [bound, VALUES.number]),
   ),
@@ -57,7 +60,7 @@ const KEYWORDS: Record<string, Record<string, (depth: number) => unknown>> = {
   },
 };
 
-function anySchema(depth: number, kind = pick(Object.keys(KEYWORDS))) {
+function anySchema(depth: number, kind = pick(KINDS)) {
   if (depth === 0) return { type: pick(TYPES) };
   const keywords = oneOrTwo(() => pick(Object.entries(KEYWORDS[kind])));
   const schema: Record<string, unknown> = Object.fromEntries(
@@ -71,7 +74,7 @@ function anySchema(depth: number, kind = pick(Object.keys(KEYWORDS))) {
 test("the verdicts that the catalog's own validator is held to are Ajv's", async () => {
   const ajv = new Ajv2020({ strict: false });
   const lines = Array.from({ length: 300 }, () => {
-    const kind = pick(Object.keys(KEYWORDS));
+    const kind = pick(KINDS);
     const schema = anySchema(2, kind);
     const accepts = ajv.compile(schema);
     const make = kind === "other" ? anyValue : VALUES[kind];
