@@ -132,7 +132,12 @@ test("a verifier written from docs/record.md agrees", async () => {
 test("an edited, removed or reordered receipt, or a cut tail, fails", async () => {
   const lines = linesOf("first.jsonl");
   const end = JSON.stringify({ type: "end", receipts: JSON.parse(lines.at(-1)).receipts - 1 });
+  const next = JSON.parse(lines.at(-1)).receipts + 1;
+  const added = [{ ...JSON.parse(lines.at(-3)), number: next }, { type: "end", receipts: next }];
+  const renamed = lines[0].replace(/"install":"[^"]+/, "$&/");
   const forgeries: [string[], RegExp][] = [
+    [[...lines.slice(0, -1), ...added.map((line) => JSON.stringify(line))], /no checkpoint vouches/],
+    [[renamed, ...lines.slice(1, -3), end], /was seen before/],
     [lines.map((line) => line.replace("Restarted it", "Looked at it")), /not those that were sealed/],
     [lines.toSpliced(1, 1), /line 2 of forged.jsonl: receipt 2 stands where receipt 1 belongs/],
     [lines.toSpliced(1, 2, lines[2], lines[1]), /line 2 of forged.jsonl/],

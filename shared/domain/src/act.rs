@@ -114,6 +114,10 @@ pub enum Act<'a> {
         operation: &'a str,
         cause: &'a str,
     },
+    /// Any other change that the member's role or identity does not allow.
+    RefuseCall {
+        cause: &'a str,
+    },
     RefuseApproval {
         command: CommandId,
         cause: &'a str,

@@ -1,6 +1,7 @@
 //! A tenant's feature flags.
 
 use jiff::Timestamp;
+use mnemose_catalog::{Builtin, FLAG_ENVIRONMENT};
 use mnemose_domain::{
     act::Act,
     id::{AttemptId, CommandId, TenantId},
@@ -10,7 +11,7 @@ use mnemose_domain::{
 use serde::Deserialize;
 
 use crate::{
-    Database, Page, Paging, Refusal, Services, StoreError,
+    Database, Page, Paging, Refusal, Services, StoreError, catalogs,
     database::{query, sql},
     row, tenants,
     transaction::Transaction,
@@ -32,7 +33,7 @@ pub async fn list(db: &dyn Database, tenant: TenantId, paging: &Paging) -> Resul
 }
 
 pub async fn set(services: &Services, by: &Principal, key: &str, enabled: bool) -> Result<Flag, Refusal> {
-    let mut transaction = change(services, by, key)?;
+    let mut transaction = change(services, by, key, enabled).await?;
     transaction.record(by.tenant, &Act::SetFlag { key, enabled: Some(enabled) });
     let upsert = sql!(upsert_where("true"), by.tenant, key, enabled, transaction.now);
     transaction.commit_reading(upsert).await
@@ -63,7 +64,7 @@ pub(crate) async fn is_enabled(db: &dyn Database, tenant: TenantId, key: &str) -
 
 /// Gives the flag as it was.
 pub async fn remove(services: &Services, by: &Principal, key: &str) -> Result<Flag, Refusal> {
-    let mut transaction = change(services, by, key)?;
+    let mut transaction = change(services, by, key, false).await?;
     transaction.refuse_if(
         sql!("NOT EXISTS (SELECT 1 FROM feature_flags WHERE tenant_id = ?1 AND key = ?2)", by.tenant, key),
         Refusal::NotFound(format!("there is no flag {key}")),
@@ -78,13 +79,37 @@ pub async fn remove(services: &Services, by: &Principal, key: &str) -> Result<Fl
         .await
 }
 
-/// A freeze holds the tenant's flags too, but must never keep registration open.
-fn change<'a>(services: &'a Services, by: &Principal, key: &str) -> Result<Transaction<'a>, Refusal> {
+/// An admin's own change stands in for their approval, so it is allowed only where that would be
+/// enough. Nothing may keep registration open, though.
+async fn change<'a>(
+    services: &'a Services,
+    by: &Principal,
+    key: &str,
+    enabled: bool,
+) -> Result<Transaction<'a>, Refusal> {
     text::KEY.check(key)?;
     let mut transaction = Transaction::by(services, by);
-    if (by.tenant, key) != (system::TENANT, system::SELF_REGISTRATION) {
-        transaction.refuse_if(tenants::is_frozen(by.tenant), Refusal::Conflict(tenants::FROZEN.into()));
+    if (by.tenant, key) == (system::TENANT, system::SELF_REGISTRATION) {
+        return Ok(transaction);
     }
+    let catalog = catalogs::load(&*services.db, by.tenant).await?.catalog;
+    if catalog.approvers(Builtin::SetFlag.name(), FLAG_ENVIRONMENT, services.profile()?) > 0 {
+        // Removing a flag that is off, or setting one as it is, changes nothing.
+        let is_on = "EXISTS (SELECT 1 FROM feature_flags WHERE tenant_id = ?1 AND key = ?2 AND enabled)";
+        transaction.refuse_if(
+            sql!(format!("{is_on} <> ?3"), by.tenant, key, enabled),
+            Refusal::Forbidden(
+                "changing a flag needs a second person here; request the operation flag.set".into(),
+            ),
+        );
+    }
+    transaction.refuse_if(tenants::is_frozen(by.tenant), Refusal::Conflict(tenants::FROZEN.into()));
+    transaction.refuse_if(
+        sql!("EXISTS (SELECT 1 FROM locks WHERE tenant_id = ?1 AND target = 'flag:' || ?2)", by.tenant, key),
+        Refusal::Conflict(format!(
+            "a command holds the flag {key}; `mnemose list --target flag:{key}` shows it"
+        )),
+    );
     Ok(transaction)
 }
 

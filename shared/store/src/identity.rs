@@ -21,6 +21,10 @@ use crate::{
 const MEMBER: &str = "p.tenant_id, p.id, p.name, p.role, t.status
     FROM principals p JOIN tenants t ON t.id = p.tenant_id AND p.status = 'active'";
 
+/// Someone who may not approve any more must not go on doing so through a token that they made.
+const MAKER_HAS_LEFT: &str = "EXISTS (SELECT 1 FROM principals
+    WHERE email = k.person AND tenant_id = k.tenant_id AND (status <> 'active' OR role = 'viewer'))";
+
 #[derive(Deserialize)]
 struct Member {
     tenant_id: TenantId,
@@ -119,7 +123,7 @@ async fn holder(
     credential: fn(TokenId) -> Credential,
 ) -> Result<Option<Principal>, StoreError> {
     let sql = format!(
-        "SELECT k.id AS token_id, k.scope, coalesce(p.email, k.person) AS person, {MEMBER}
+        "SELECT k.id AS token_id, k.scope, coalesce(p.email, iif({MAKER_HAS_LEFT}, NULL, k.person)) AS person, {MEMBER}
          JOIN tokens k ON k.tenant_id = p.tenant_id AND k.principal_id = p.id
          WHERE {} AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ?1)",
         which.sql

@@ -9,7 +9,7 @@ use mnemose_domain::{
     act::Act,
     command::Grounds,
     id::{CommandId, TenantId},
-    lifecycle::Step,
+    lifecycle::{State, Step},
     receipt::Receipt,
     system,
 };
@@ -20,7 +20,7 @@ use crate::{
     change::{Change, insert_receipt},
     commands::stored,
     database::{query, sql},
-    history, row,
+    history, locks, row,
 };
 
 #[derive(Deserialize)]
@@ -72,8 +72,11 @@ pub async fn void_authority(
     }
     for Unfinished { tenant_id, id } in row::all(unfinished)? {
         let command = stored::load(db, tenant_id, id).await?;
-        let mut change: Change =
-            Change::new(command.ok_or_else(|| row::unreadable("a command is gone"))?, now);
+        let command = command.ok_or_else(|| row::unreadable("a command is gone"))?;
+        // One that had passed the gate has most likely run since.
+        let target = command.terms.changed_target().filter(|_| command.progress.state == State::Approved);
+        batch.extend(target.map(|target| locks::take(&command, target)));
+        let mut change: Change = Change::new(command, now);
         change.take(&Step::Restore, Grounds::default())?;
         batch.extend(change.into_writes());
     }

@@ -14,7 +14,8 @@ fn reply(status: u16, body: &str) -> Reply {
 fn judge(mut call: Value, reply: &Reply) -> Result<Value, String> {
     call["path"] = "/".into();
     let values = Values::default().with("input", json!({ "size": 3 }));
-    from_value::<Call>(call).unwrap().judge(reply, &values).map(Value::from)
+    let call = from_value::<Call>(call).unwrap();
+    call.check(reply, &values).and_then(|()| call.shown(reply)).map(Value::from)
 }
 
 #[test]

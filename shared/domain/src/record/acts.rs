@@ -63,6 +63,7 @@ pub(super) fn sentence(who: &str, act: &Value) -> Option<String> {
         "countersign" => format!("countersigned the proposal {}", text("proposal")),
         "enact" => format!("carried out the countersigned proposal {}", text("proposal")),
         "refuse-request" => format!("asked to run {}, and was refused: {}", text("operation"), text("cause")),
+        "refuse-call" => format!("tried to make a change, and was refused: {}", text("cause")),
         "refuse-approval" => format!("tried to approve the command, and was refused: {}", text("cause")),
         "late-result" => {
             return Some(

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::{
     ROOT, record, request,
-    shop::{DOOMED, Shop, change},
+    shop::{DOOMED, Service, Shop, change},
     tick,
 };
 
@@ -90,4 +90,48 @@ fn a_read_with_no_reply_fails() {
     let shop = Shop::new();
     shop.world.serve(|_| None);
     shop.assert_ended(shop.run(request("status", None, json!({}))).id, State::Failed, "got no reply");
+}
+
+#[test]
+fn a_retry_looks_again_before_it_acts() {
+    let meddlers: [fn(&mut Service); 2] =
+        [|service| service.draining = true, |service| drop(service.replicas.insert("web".into(), 7))];
+    for meddle in meddlers {
+        let shop = Shop::with(|catalog| catalog["operations"][0]["idempotent"] = true.into());
+        shop.service.borrow_mut().changes_answer = Some(Some(502));
+        let id = shop.run(change("scale", "web", 3)).id;
+        meddle(&mut shop.service.borrow_mut());
+        tick(&shop.world);
+        shop.settle();
+        shop.assert_ended(id, State::Interrupted, "an earlier attempt's outcome is unknown");
+        assert_eq!(shop.effects(), 1);
+    }
+}
+
+#[test]
+fn an_accepted_run_whose_reply_lacks_what_it_shows_is_rolled_back() {
+    let shop =
+        Shop::with(|catalog| catalog["operations"][0]["http"]["run"]["show"] = json!({ "job": "/job" }));
+    shop.assert_ended(shop.run(change("scale", "web", 3)).id, State::RolledBack, "nothing at /job");
+}
+
+#[test]
+fn a_masked_value_is_never_sent_back() {
+    let shop = Shop::with(|catalog| {
+        catalog["operations"][0]["http"]["preview"]["show"]["replicas"] = "/echo".into()
+    });
+    shop.assert_ended(
+        shop.run(change("scale", "web", 3)).id,
+        State::Refused,
+        "preview.replicas holds a secret",
+    );
+}
+
+#[test]
+fn a_request_that_leaves_nothing_to_verify_is_refused() {
+    let shop = Shop::with(|catalog| catalog["operations"][1]["input"]["required"] = json!([]));
+    let answer = block_on(commands::request(&shop.services, &ROOT, request("set", Some("web"), json!({}))));
+    assert!(
+        matches!(answer, Err(Refusal::Invalid(cause)) if cause.contains("all that the verify step would check"))
+    );
 }

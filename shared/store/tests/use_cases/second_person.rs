@@ -3,10 +3,13 @@ use jiff::SignedDuration;
 use mnemose_domain::{
     id::ProposalId,
     lifecycle::State,
-    principal::{AccessIdentity, Principal, Role},
+    principal::{AccessIdentity, Principal, Role, Scope},
     system::PROFILE_VARIABLE,
 };
-use mnemose_store::{Refusal, identity, members, proposals, tokens::Holder};
+use mnemose_store::{
+    Refusal, Runtime, flags, identity, members, proposals, secrets,
+    tokens::{self, Holder, NewToken},
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -129,4 +132,49 @@ fn an_admin_who_is_alone_may_add_another_and_nobody_else() {
     proposal(add("bo", Role::Operator));
     add("bo", Role::Admin).unwrap();
     proposal(add("cy", Role::Admin));
+}
+
+#[test]
+fn a_token_counts_as_nobody_once_its_maker_has_left_and_proposes_nothing() {
+    let (shop, [ana, bo]) = with_admins();
+    let new = NewToken {
+        name: "puppet",
+        holder: Holder::NewMember(Role::Admin),
+        scope: Scope::Full,
+        expires_at: None,
+    };
+    let hash = block_on(tokens::issue(&shop.services, &ana, &new)).unwrap().token.hash();
+    block_on(members::remove(&shop.services, &bo, ana.id)).unwrap();
+    go_prod(&shop);
+
+    let puppet = block_on(identity::authenticate(&*shop.services.db, &hash, shop.world.runtime.now()))
+        .unwrap()
+        .unwrap();
+    assert!(matches!(
+        shop.approve(&puppet, shop.ask(&bo, change("set", "web", 3))),
+        Err(Refusal::Forbidden(_))
+    ));
+    assert!(matches!(shop.apply(&puppet, lower_risk), Err(Refusal::Forbidden(_))));
+}
+
+#[test]
+fn one_admin_neither_flips_a_flag_nor_silences_a_notification() {
+    let (shop, [ana, _]) = with_admins();
+    let services = &shop.services;
+    shop.apply(&ana, |catalog| {
+        catalog["notifications"] = json!([{ "name": "n", "origin": "shop", "path": { "secret": "hook" } }])
+    })
+    .unwrap();
+    block_on(flags::set(services, &ana, "on", true)).unwrap();
+    go_prod(&shop);
+
+    for outcome in
+        [block_on(flags::set(services, &ana, "new", true)), block_on(flags::remove(services, &ana, "on"))]
+    {
+        assert!(matches!(outcome, Err(Refusal::Forbidden(cause)) if cause.contains("flag.set")));
+    }
+    let set = || block_on(secrets::set(services, &ana, "hook", None, "/services/hook"));
+    set().unwrap();
+    proposal(set());
+    proposal(block_on(secrets::remove(services, &ana, "hook")));
 }

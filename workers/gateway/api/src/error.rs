@@ -30,6 +30,10 @@ impl Code {
         Error { message: message.to_string(), source: None, extensions: Some(self.extensions()) }
     }
 
+    pub fn is_of(self, error: &Error) -> bool {
+        error.extensions == Some(self.extensions())
+    }
+
     fn extensions(self) -> ErrorExtensionValues {
         let code = match self {
             Self::Unauthenticated => "UNAUTHENTICATED",
@@ -69,7 +73,7 @@ pub(crate) fn refused(refusal: Refusal) -> Error {
 
 /// The HTTP status of a request that is refused as a whole with this error.
 pub(crate) fn status_of(error: &Error) -> u16 {
-    let is = |code: Code| error.extensions == Some(code.extensions());
+    let is = |code: Code| code.is_of(error);
     match error.source {
         Some(_) => 500,
         None if is(Code::Unauthenticated) => 401,

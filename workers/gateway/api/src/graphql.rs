@@ -8,6 +8,8 @@ use async_graphql::{
         types::{ExecutableDocument, OperationDefinition, OperationType},
     },
 };
+use mnemose_domain::act::Act;
+use mnemose_store::refusals;
 
 use crate::{
     Request, Response, access, auth,
@@ -84,10 +86,16 @@ async fn execute(call: &Call, http: &Request, meter: &Meter) -> Result<Reply, Re
     let outline =
         outline::expand(registry, &document, operation, &request.variables).map_err(Reply::invalid)?;
     cost::check(registry, operation.ty, &outline).map_err(Reply::invalid)?;
-    access::check(&call.caller, &document, operation).map_err(|error| match status_of(&error) {
-        400 => Reply::invalid(error),
-        _ => Reply::denial(error),
-    })?;
+    if let Err(error) = access::check(&call.caller, &document, operation) {
+        if let (OperationType::Mutation, Some(by)) = (operation.ty, call.caller.principal())
+            && Code::Forbidden.is_of(&error)
+            && let Err(failure) =
+                refusals::record(&call.services, by, &Act::RefuseCall { cause: &error.message }).await
+        {
+            call.log_error("request.failed", failure);
+        }
+        return Err(if status_of(&error) == 400 { Reply::invalid(error) } else { Reply::denial(error) });
+    }
 
     let kind = operation.ty;
     request.set_parsed_query(document);

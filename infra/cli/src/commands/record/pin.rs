@@ -2,7 +2,7 @@
 //! A key gets here from the install itself or from the user, and never from an export.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use miette::{Result, miette};
 use mnemose_domain::digest::Digest;
@@ -34,10 +34,23 @@ impl Pin {
     }
 
     pub fn load(install: &str, tenant: TenantId) -> Result<Option<Self>> {
-        let path = folder()?.join(file_name(install, tenant));
-        let bytes = match std::fs::read(&path) {
+        Self::read(&folder()?.join(file_name(install, tenant)))
+    }
+
+    /// Of the pins of this key and tenant, at whatever address, the one that has seen the most.
+    pub fn find(key: PublicKey, tenant: TenantId) -> Result<Option<Self>> {
+        let paths = std::fs::read_dir(folder()?).into_iter().flatten().flatten().map(|entry| entry.path());
+        let paths = paths.filter(|path| path.to_string_lossy().ends_with(&format!("-{tenant}.json")));
+        let pins = paths.map(|path| Self::read(&path)).collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        Ok(pins
+            .filter(|pin| pin.public_key == key)
+            .max_by_key(|pin| pin.checkpoint.as_ref().map(|seen| seen.sealed_at)))
+    }
+
+    fn read(path: &Path) -> Result<Option<Self>> {
+        let bytes = match std::fs::read(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(Error::file("read", &path))?,
+            read => read.map_err(Error::file("read", path))?,
         };
         let help = "use the `mnemose` that wrote it, or remove it to forget what was seen of this record";
         let pin = parse_json(&bytes).ok().and_then(|pin| Self::deserialize(pin).ok());

@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Check an older export by itself; a missing tail then goes unnoticed
     #[arg(long, conflicts_with = "checkpoint")]
     no_checkpoint: bool,
+    /// Pass a record whose last receipts have no checkpoint, though nothing vouches for those
+    #[arg(long)]
+    allow_unsealed: bool,
     /// Accept that the restore with this receipt number cut the record back
     #[arg(long, value_name = "RECEIPT")]
     accept_restore: Option<u32>,
@@ -48,6 +51,14 @@ pub async fn run(arguments: Arguments, client: &ClientArguments) -> Result<()> {
         Some(path) => arguments.check_file(path)?,
         None => arguments.check_install(client).await?,
     };
+    // Otherwise whoever drops the last checkpoints could write what they like after the one before.
+    let Verdict { receipts, checkpoint: Checkpoint { number, .. }, .. } = checked.verdict;
+    if receipts > number && !arguments.allow_unsealed {
+        return Err(miette!(
+            help = "export it again, or pass --allow-unsealed to check only what is sealed",
+            "the record does not verify: no checkpoint vouches for the receipts after {number}"
+        ));
+    }
     if client.json {
         checked.print_json()
     } else {
@@ -63,7 +74,11 @@ impl Arguments {
             let help = "give a file that `mnemose record export` wrote";
             return Err(miette!(help = help, "{} does not begin with an export's header", path.display()));
         };
-        let pinned = Pin::load(&header.install, header.tenant_id)?;
+        // Nothing signs the header, so a pin must not be lost by naming another install there.
+        let pinned = match Pin::load(&header.install, header.tenant_id)? {
+            Some(pin) if pin.public_key == header.public_key => Some(pin),
+            other => Pin::find(header.public_key, header.tenant_id)?.or(other),
+        };
         // An old export's key must not take the place of the key that its install has now.
         let may_pin = pinned.as_ref().zip(self.key).is_none_or(|(pin, key)| pin.public_key == key);
         let pin = self.trust(&header, pinned).ok_or_else(|| {

@@ -222,10 +222,11 @@ fn each_field_runs_for_exactly_the_callers_that_it_is_meant_for() {
             if ran {
                 assert!(!["BAD_INPUT", "INTERNAL"].contains(&code(&reply)), "{field} as {caller}: {reply}");
             } else {
+                let receipts = usize::from(call.starts_with("mutation") && code(&reply) == "FORBIDDEN");
                 assert_eq!(
                     world.calls(),
-                    calls_before + 1,
-                    "{field} as {caller} did more than look up the token"
+                    calls_before + 1 + receipts,
+                    "{field} as {caller} did more than look up the token and record the refusal"
                 );
             }
         }
