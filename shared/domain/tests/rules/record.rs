@@ -111,7 +111,8 @@ fn any_edited_removed_moved_or_inserted_receipt_fails() {
     let lines = book("ab|cd|").lines;
     let forged = book("x").lines.remove(0);
     for place in [0, 1, 3, 4] {
-        let edits: [&dyn Fn(&mut Vec<Line>); 4] = [
+        type Edit<'a> = &'a dyn Fn(&mut Vec<Line>);
+        let edits: [Edit; 4] = [
             &|lines| lines[place] = forged.clone(),
             &|lines| drop(lines.remove(place)),
             &|lines| lines.swap(place, (place + 3) % 6),

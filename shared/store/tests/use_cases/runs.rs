@@ -95,7 +95,7 @@ fn a_read_with_no_reply_fails() {
 #[test]
 fn a_retry_looks_again_before_it_acts() {
     let meddlers: [fn(&mut Service); 2] =
-        [|service| service.draining = true, |service| drop(service.replicas.insert("web".into(), 7))];
+        [|service| service.draining = true, |service| _ = service.replicas.insert("web".into(), 7)];
     for meddle in meddlers {
         let shop = Shop::with(|catalog| catalog["operations"][0]["idempotent"] = true.into());
         shop.service.borrow_mut().changes_answer = Some(Some(502));
