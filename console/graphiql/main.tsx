@@ -3,7 +3,7 @@ import { createRoot } from "react-dom/client";
 import "graphiql/style.css";
 import "./page.css";
 
-const WELCOME = `# Most fields need a token. Under Headers, enter:
+const WELCOME = `# Requests act as whoever is signed in to the console. Or, under Headers, enter:
 #   { "Authorization": "Bearer TOKEN" }
 # Nothing that you type here is saved.
 
@@ -22,6 +22,8 @@ const fetcher: GraphiQLProps["fetcher"] = async (request, options) => {
   const headers = new Headers({
     accept: "application/graphql-response+json",
     "content-type": "application/json",
+    // The browser adds the console's session cookie, which is refused without this.
+    "mnemose-csrf": "1",
   });
   for (const [name, value] of Object.entries(options?.headers ?? {})) headers.set(name, String(value));
   const response = await fetch("/graphql", { method: "POST", headers, body: JSON.stringify(request) });
