@@ -9,6 +9,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // GraphiQL is large, and only its own page loads it.
     chunkSizeWarningLimit: 1000,
+    license: { fileName: "licenses.txt" },
     rolldownOptions: { input: ["index.html", "graphiql.html"] },
   },
 });

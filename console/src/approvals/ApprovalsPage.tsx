@@ -1,0 +1,107 @@
+import { Link } from "@tanstack/react-router";
+import { useId, useState } from "react";
+import { ApprovalsDocument, type CommandDetailFragment, ProposalsDocument } from "../api/generated.ts";
+import { SLOW, STEADY } from "../api/pace.ts";
+import { useListing } from "../api/reading.ts";
+import { TrackRecord } from "../catalog/TrackRecord.tsx";
+import { titleOf } from "../commands/CommandRows.tsx";
+import { Blockage } from "../commands/Interventions.tsx";
+import { InputValues, Preview } from "../commands/Preview.tsx";
+import { RiskBadge } from "../commands/states.tsx";
+import { Notice } from "../ui/Notice.tsx";
+import { Facts, Page } from "../ui/Page.tsx";
+import { Empty, Listed } from "../ui/states.tsx";
+import { Ago } from "../ui/Time.tsx";
+import { sentence, visible } from "../ui/words.ts";
+import { Decision } from "./Decision.tsx";
+import { ProposalCard } from "./ProposalCard.tsx";
+
+export function ApprovalsPage() {
+  const commands = useListing(ApprovalsDocument, {}, (data) => data.commands, STEADY);
+  const proposals = useListing(ProposalsDocument, {}, (data) => data.proposals, SLOW);
+  const [last, setLast] = useState<{ command: CommandDetailFragment; verdict: string }>();
+
+  const empty = (
+    <div className="panel">
+      <Empty
+        title="No command is waiting"
+        type={`mnemose run flag.set --input '{"key":"demo","enabled":true}'`}
+      >
+        A request to change something stops here until a person approves it. Try one from the{" "}
+        <Link to="/catalog">catalog</Link>, or from a terminal.
+      </Empty>
+    </div>
+  );
+  return (
+    <Page title="Approvals" lead="Nothing here runs until a person agrees.">
+      <div role="status" className="toast">
+        {last && (
+          <Notice tone="good">
+            You {last.verdict} {titleOf(last.command)}.{" "}
+            <Link to="/commands/$id" params={{ id: last.command.id }}>
+              Follow it
+            </Link>
+          </Notice>
+        )}
+      </div>
+      <Listed from={commands} empty={empty}>
+        {(nodes) =>
+          nodes.map((command) => (
+            <ApprovalCard
+              key={command.id}
+              command={command}
+              onDecided={(verdict) => setLast({ command, verdict })}
+            />
+          ))
+        }
+      </Listed>
+      {!proposals.isPending && (
+        <Listed from={proposals} empty={null}>
+          {(nodes) => nodes.map((proposal) => <ProposalCard key={proposal.id} proposal={proposal} />)}
+        </Listed>
+      )}
+    </Page>
+  );
+}
+
+function ApprovalCard({ command, onDecided }: Parameters<typeof Decision>[0]) {
+  const id = useId();
+  const { operation, environment, requestedBy, reason, gate } = command;
+  return (
+    <article className="panel" aria-labelledby={id}>
+      <header className="panel-head">
+        <div className="cluster">
+          <h2 id={id}>
+            <Link to="/commands/$id" params={{ id: command.id }}>
+              {titleOf(command)}
+            </Link>
+          </h2>
+          <RiskBadge risk={command.risk} />
+          <span className="tag">{environment}</span>
+        </div>
+        <small>
+          <Ago at={command.requestedAt} />
+        </small>
+      </header>
+      <Blockage command={command} />
+      <div className="halves">
+        <Facts
+          of={{
+            "Asked by": `${visible(requestedBy.name)} (${requestedBy.role.toLowerCase()})`,
+            Reason: reason ? <span className="quoted">{visible(reason)}</span> : "None was given",
+            "Held because": gate.heldBecause && sentence(gate.heldBecause),
+            "Approved by": visible(gate.approvals.map(({ by }) => by.name).join(", ")),
+            "Track record": environment && <TrackRecord operation={operation} environment={environment} />,
+          }}
+        />
+        <Facts
+          of={{
+            Input: <InputValues input={command.input} />,
+            Preview: gate.preview && <Preview preview={gate.preview} />,
+          }}
+        />
+      </div>
+      <Decision command={command} onDecided={onDecided} />
+    </article>
+  );
+}

@@ -1,0 +1,99 @@
+import { getRouteApi, Link } from "@tanstack/react-router";
+import { CommandsDocument } from "../api/generated.ts";
+import { useReading } from "../api/reading.ts";
+import { CommandRows } from "../commands/CommandRows.tsx";
+import { RiskBadge } from "../commands/states.tsx";
+import { useMay } from "../shell/viewer.ts";
+import { Json } from "../ui/Code.tsx";
+import { Facts, Page, Panel } from "../ui/Page.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { visible } from "../ui/words.ts";
+import { type Operation, useCatalog } from "./catalog.ts";
+import { RunForm } from "./RunForm.tsx";
+import { TrackRecord } from "./TrackRecord.tsx";
+
+const route = getRouteApi("/signed-in/catalog/$name");
+
+export function OperationPage() {
+  const { name } = route.useParams();
+  const catalog = useCatalog();
+  const mayRequest = useMay("REQUEST_COMMANDS");
+  const operation = catalog.data?.operations.find((each) => each.name === name);
+  return (
+    <Page
+      title={name}
+      above={<Link to="/catalog">Catalog</Link>}
+      beside={operation && <RiskBadge risk={operation.risk} />}
+      lead={operation && visible(operation.description)}
+    >
+      <Loaded from={catalog}>
+        {() =>
+          operation ? (
+            <div className="columns">
+              {mayRequest ? (
+                <RunForm operation={operation} />
+              ) : (
+                <Panel title="Input schema" lead="Your role can read this operation, and cannot request it.">
+                  <div className="panel-body">
+                    <Json value={operation.inputSchema} />
+                  </div>
+                </Panel>
+              )}
+              <div className="stack">
+                <Autonomy operation={operation} />
+                <Recent operation={name} />
+              </div>
+            </div>
+          ) : (
+            <div className="panel">
+              <Empty title="The catalog has no such operation" type="mnemose apply">
+                If your project declares it, apply the project.
+              </Empty>
+            </div>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Autonomy({ operation }: { operation: Operation }) {
+  const { name, risk, environmentOf, earnsIn } = operation;
+  const environments = [...new Set([...earnsIn, ...environmentOf.values()])];
+  if (risk === "READ" || environments.length === 0) return null;
+  const rule =
+    risk === "DESTRUCTIVE"
+      ? "It is destructive, so it never runs unattended."
+      : "No policy lets it run unattended.";
+  return (
+    <Panel title="Track record" lead={earnsIn.length === 0 && rule}>
+      <Facts
+        of={Object.fromEntries(
+          environments.map((each) => [each, <TrackRecord key={each} operation={name} environment={each} />]),
+        )}
+      />
+    </Panel>
+  );
+}
+
+function Recent({ operation }: { operation: string }) {
+  const recent = useReading(CommandsDocument, { filter: { operation }, first: 5 });
+  const all = (
+    <Link to="/commands" search={{ operation }} aria-label="All its commands">
+      All
+    </Link>
+  );
+  return (
+    <Panel title="Recent commands" actions={all}>
+      <Loaded from={recent}>
+        {({ commands }) =>
+          commands.nodes.length > 0 ? (
+            <CommandRows commands={commands.nodes} />
+          ) : (
+            <Empty title="Nobody has requested it yet" />
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}

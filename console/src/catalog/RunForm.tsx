@@ -1,0 +1,180 @@
+import { Link, useNavigate } from "@tanstack/react-router";
+import { type ChangeEvent, useRef, useState } from "react";
+import { useAction } from "../api/action.ts";
+import { ask } from "../api/gateway.ts";
+import { CommandDocument, RequestCommandDocument } from "../api/generated.ts";
+import { LIVE } from "../api/pace.ts";
+import { useReading } from "../api/reading.ts";
+import { Preview } from "../commands/Preview.tsx";
+import { isFinal } from "../commands/states.tsx";
+import { ActionForm } from "../ui/ActionForm.tsx";
+import { Input, Select, TextArea } from "../ui/Field.tsx";
+import { Notice, Problem } from "../ui/Notice.tsx";
+import { Panel } from "../ui/Page.tsx";
+import { Loaded, Loading } from "../ui/states.tsx";
+import { labelOf, sentence, visible } from "../ui/words.ts";
+import type { Operation } from "./catalog.ts";
+import { type FormField, fieldsOf, inputOf } from "./form.ts";
+
+/** A read runs at once. Anything else can be requested only after a dry run of the very same values. */
+export function RunForm({ operation }: { operation: Operation }) {
+  const { name, risk, targets, environmentOf } = operation;
+  const fields = fieldsOf(operation.inputSchema);
+  const [edits, setEdits] = useState(new Map<string | null, string>());
+  const [target, setTarget] = useState(targets.length === 1 ? targets[0] : "");
+  const [reason, setReason] = useState("");
+  const [dryRun, setDryRun] = useState<{ id: string; of: string }>();
+  const navigate = useNavigate();
+
+  const texts = fields.map((field) => edits.get(field.property) ?? field.initial);
+  const values = JSON.stringify([target, texts]);
+  const request = () => ({
+    operation: name,
+    input: inputOf(fields, texts),
+    target: target || null,
+    reason: reason || null,
+  });
+
+  // Sending the same again, after a reply was lost, must give the same command.
+  const attempt = useRef({ of: "", key: "" });
+  async function run() {
+    const of = values + reason;
+    if (attempt.current.of !== of) attempt.current = { of, key: crypto.randomUUID() };
+    const input = { ...request(), idempotencyKey: attempt.current.key };
+    const { requestCommand } = await ask(RequestCommandDocument, { input });
+    await navigate({ to: "/commands/$id", params: { id: requestCommand.id } });
+  }
+
+  async function preview() {
+    const { requestCommand } = await ask(RequestCommandDocument, { input: { ...request(), dryRun: true } });
+    setDryRun({ id: requestCommand.id, of: values });
+  }
+
+  const isRead = risk === "READ";
+  return (
+    <div className="stack">
+      <Panel
+        title="Run it"
+        lead={
+          isRead ? "A read changes nothing, and runs at once." : "A dry run comes first, and changes nothing."
+        }
+      >
+        <ActionForm confirm={isRead ? "Run" : "Dry run"} onSubmit={isRead ? run : preview}>
+          {targets.length > 0 && (
+            <Select
+              label="Target"
+              required
+              options={[
+                ["", "Choose…"],
+                ...targets.map((id) => [id, `${id} (${environmentOf.get(id)})`] as const),
+              ]}
+              value={target}
+              onChange={(event) => setTarget(event.target.value)}
+            />
+          )}
+          {fields.map((field, index) => (
+            <Control
+              key={field.property}
+              field={field}
+              text={texts[index] ?? ""}
+              onText={(text) => setEdits(new Map(edits).set(field.property, text))}
+            />
+          ))}
+          <TextArea
+            label="Reason"
+            hint="Optional. The approver sees it, and it goes on the record."
+            maxLength={2000}
+            value={reason}
+            onChange={(event) => setReason(event.target.value)}
+          />
+        </ActionForm>
+      </Panel>
+      {dryRun?.of === values && <DryRun key={dryRun.id} id={dryRun.id} onRequest={run} />}
+    </div>
+  );
+}
+
+function Control({
+  field,
+  text,
+  onText,
+}: {
+  field: FormField;
+  text: string;
+  onText: (text: string) => void;
+}) {
+  const common = {
+    label: visible(field.label),
+    hint: visible(field.hint),
+    required: field.isRequired,
+    value: text,
+    onChange: (event: ChangeEvent<{ value: string }>) => onText(event.target.value),
+  };
+  switch (field.control) {
+    case "choice": {
+      const choices = field.choices.map((json) => [json, json.replace(/^"(.+)"$/, "$1")] as const);
+      return <Select {...common} options={[["", field.isRequired ? "Choose…" : "Leave out"], ...choices]} />;
+    }
+    case "lines":
+      return <TextArea {...common} />;
+    case "json":
+      return <TextArea {...common} className="mono" spellCheck={false} autoCapitalize="none" />;
+    default:
+      return <Input {...common} />;
+  }
+}
+
+const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "nearest" });
+
+function DryRun({ id, onRequest }: { id: string; onRequest: () => Promise<void> }) {
+  const reading = useReading(
+    CommandDocument,
+    { id },
+    { pace: LIVE, isSettled: ({ command }) => isFinal(command.state) },
+  );
+  const { run, isPending, error } = useAction();
+  const details = (
+    <Link to="/commands/$id" params={{ id }}>
+      Evidence
+    </Link>
+  );
+  return (
+    <Panel title="What it would do" actions={details}>
+      <div aria-live="polite">
+        <Loaded from={reading}>
+          {({ command: { state, failure, gate } }) => {
+            if (!isFinal(state)) return <Loading />;
+            if (state !== "PREVIEWED" || !gate.preview) {
+              return (
+                <div className="panel-body" ref={reveal}>
+                  <Notice tone="bad">
+                    {labelOf(state)}. {failure && sentence(visible(failure))}
+                  </Notice>
+                </div>
+              );
+            }
+            return (
+              <div ref={reveal}>
+                <div className="panel-body stack">
+                  <Preview preview={gate.preview} />
+                  <Problem error={error} />
+                </div>
+                <div className="decision">
+                  <p className="muted">It waits for approval, unless a policy lets it run unattended.</p>
+                  <button
+                    type="button"
+                    className="primary"
+                    aria-busy={isPending}
+                    onClick={() => run(onRequest)}
+                  >
+                    Request
+                  </button>
+                </div>
+              </div>
+            );
+          }}
+        </Loaded>
+      </div>
+    </Panel>
+  );
+}

@@ -1,0 +1,143 @@
+import { getRouteApi, Link } from "@tanstack/react-router";
+import { hasCode } from "../api/gateway.ts";
+import {
+  type CommandDetailFragment,
+  CommandHistoryDocument,
+  type CommandHistoryQuery,
+} from "../api/generated.ts";
+import { LIVE } from "../api/pace.ts";
+import { useReading } from "../api/reading.ts";
+import { Decision } from "../approvals/Decision.tsx";
+import { TrackRecord } from "../catalog/TrackRecord.tsx";
+import { contentOf } from "../record/receipt.ts";
+import { useViewer } from "../shell/viewer.ts";
+import { Copy } from "../ui/Copy.tsx";
+import { Notice } from "../ui/Notice.tsx";
+import { Facts, Page, Panel } from "../ui/Page.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { Moment } from "../ui/Time.tsx";
+import { count, sentence, span, visible } from "../ui/words.ts";
+import { titleOf } from "./CommandRows.tsx";
+import { Blockage, Cancel, Interruption } from "./Interventions.tsx";
+import { Observations } from "./Observations.tsx";
+import { InputValues, Preview } from "./Preview.tsx";
+import { isFinal, RiskBadge, StateBadge } from "./states.tsx";
+import { Timeline } from "./Timeline.tsx";
+
+const route = getRouteApi("/signed-in/commands/$id");
+
+/** The receipts may have been read a moment before the command, and so lack its last step. */
+const isWhole = ({ command, receipts }: CommandHistoryQuery) =>
+  isFinal(command.state) &&
+  (receipts.pageInfo.hasNextPage ||
+    receipts.nodes.some((receipt) => contentOf(receipt).state === command.state));
+
+export function CommandPage() {
+  const { id } = route.useParams();
+  const reading = useReading(CommandHistoryDocument, { id }, { pace: LIVE, isSettled: isWhole });
+  const command = reading.data?.command;
+  const crumb = <Link to="/commands">Commands</Link>;
+
+  if (hasCode(reading.error, "NOT_FOUND") || hasCode(reading.error, "BAD_INPUT")) {
+    return (
+      <Page title="No such command" above={crumb}>
+        <div className="panel">
+          <Empty title="This tenant has no command with that id">
+            Check the link. If you belong to other tenants, switch to the right one under your name.
+          </Empty>
+        </div>
+      </Page>
+    );
+  }
+
+  return (
+    <Page
+      title={command ? titleOf(command) : "Command"}
+      above={crumb}
+      beside={<span role="status">{command && <StateBadge state={command.state} />}</span>}
+      actions={
+        <>
+          {command && <Cancel command={command} />}
+          <CopyLink />
+        </>
+      }
+    >
+      <Loaded from={reading}>
+        {({ command, receipts }) => (
+          <>
+            {command.failure && <Notice tone="bad">{sentence(visible(command.failure))}</Notice>}
+            <Interruption command={command} />
+            <Blockage command={command} />
+            <div className="columns details-first">
+              <div className="stack">
+                {command.gate.preview && (
+                  <Panel title="Preview">
+                    <div className="panel-body">
+                      <Preview preview={command.gate.preview} />
+                    </div>
+                    {command.state === "AWAITING_APPROVAL" && <Decision command={command} />}
+                  </Panel>
+                )}
+                <Timeline
+                  command={command}
+                  receipts={receipts.nodes}
+                  isPartial={receipts.pageInfo.hasNextPage}
+                />
+                <Observations id={id} digests={command.observations.nodes.map(({ digest }) => digest)} />
+              </div>
+              <Details command={command} />
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+/** Whoever gets the link may belong to several tenants, so it names this one. */
+function CopyLink() {
+  const search = new URLSearchParams({ tenant: useViewer().tenant.slug });
+  return <Copy label="Copy link" text={`${location.origin}${location.pathname}?${search}`} />;
+}
+
+function Details({ command }: { command: CommandDetailFragment }) {
+  const { operation, environment, requestedBy, startedAt, finishedAt, gate } = command;
+  return (
+    <Panel title="Request">
+      <Facts
+        of={{
+          Operation: (
+            <Link to="/catalog/$name" params={{ name: operation }}>
+              {operation}
+            </Link>
+          ),
+          Target: command.target,
+          Environment: environment,
+          Risk: <RiskBadge risk={command.risk} />,
+          "Dry run": command.dryRun && "Yes",
+          Input: <InputValues input={command.input} />,
+          "Asked by": `${visible(requestedBy.name)} (${requestedBy.role.toLowerCase()})`,
+          Reason: command.reason && <span className="quoted">{visible(command.reason)}</span>,
+          Requested: <Moment at={command.requestedAt} />,
+          "Held because": gate.heldBecause && sentence(gate.heldBecause),
+          "Approved by": visible(gate.approvals.map(({ by }) => by.name).join(", ")),
+          Unattended: gate.licence && (
+            <>
+              The policy {gate.licence.policy} allowed it after{" "}
+              {count(gate.licence.history.length, "verified run")}, such as{" "}
+              <Link to="/commands/$id" params={{ id: gate.licence.precedent }}>
+                this one
+              </Link>
+              .
+            </>
+          ),
+          Took: startedAt && finishedAt && span(Date.parse(finishedAt) - Date.parse(startedAt)),
+          "Track record": command.state === "AWAITING_APPROVAL" && environment && (
+            <TrackRecord operation={operation} environment={environment} />
+          ),
+          ID: <code>{command.id}</code>,
+        }}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,38 @@
+import type { CommandDetailFragment } from "../api/generated.ts";
+import { Code, Fold } from "../ui/Code.tsx";
+import { Diff } from "../ui/Diff.tsx";
+import { difference } from "../ui/difference.ts";
+import { objectOf } from "../ui/json.ts";
+import { Notice } from "../ui/Notice.tsx";
+import { requestText } from "./transcript.ts";
+
+export function Preview({ preview }: { preview: NonNullable<CommandDetailFragment["gate"]["preview"]> }) {
+  const before = objectOf(preview.before);
+  // `after` has only the values that will be checked. Nothing is promised of the rest.
+  const after = { ...before, ...objectOf(preview.after) };
+  const lines = Object.keys(after).length > 0 ? difference(before, after) : [];
+  const showsChange = lines.some(({ mark }) => mark !== "same");
+  return (
+    <div className="stack tight">
+      {preview.before === null && (
+        <Notice tone="warn">
+          This operation cannot look before it acts, so only its request can be shown.
+        </Notice>
+      )}
+      {lines.length > 0 && <Diff lines={lines} />}
+      {lines.some(({ mark }) => mark === "same") && (
+        <small>A value with no sign is how things stand now.</small>
+      )}
+      {preview.request !== null && (
+        <Fold title="The exact request" open={!showsChange}>
+          <Code text={requestText(preview.request)} />
+        </Fold>
+      )}
+    </div>
+  );
+}
+
+export function InputValues({ input }: { input: unknown }) {
+  const values = objectOf(input);
+  return Object.keys(values).length > 0 ? <Diff lines={difference(values, values)} /> : "None";
+}

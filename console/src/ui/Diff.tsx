@@ -1,0 +1,28 @@
+import type { Line } from "./difference.ts";
+import { spell } from "./json.ts";
+import { visible } from "./words.ts";
+
+const LOOKS = {
+  removed: { Tag: "del", sign: "−", word: "now", tone: "bad" },
+  added: { Tag: "ins", sign: "+", word: "afterwards", tone: "good" },
+  same: { Tag: "span", sign: "", word: "", tone: undefined },
+} as const;
+
+export function Diff({ lines }: { lines: Line[] }) {
+  return (
+    <ul className="diff">
+      {lines.map(({ mark, path, value }) => {
+        const { Tag, sign, word, tone } = LOOKS[mark];
+        return (
+          <li key={JSON.stringify([mark, path])} data-tone={tone}>
+            <span aria-hidden>{sign}</span>
+            <span className="unseen">{word}</span>
+            <Tag>
+              {visible(path.join("."))}: <b>{spell(value)}</b>
+            </Tag>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

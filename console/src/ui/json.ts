@@ -1,0 +1,15 @@
+import { visible } from "./words.ts";
+
+export type JsonObject = Record<string, unknown>;
+
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** Reads a part of a document that the API leaves untyped, and that may be absent. */
+export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
+
+export const objectsOf = (value: unknown): JsonObject[] =>
+  Array.isArray(value) ? value.filter(isObject) : [];
+
+/** Text keeps its quotes, so that `"3"` is never taken for `3`. */
+export const spell = (value: unknown, indent?: number) => visible(JSON.stringify(value, null, indent) ?? "");

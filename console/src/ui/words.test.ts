@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { span, visible } from "./words.ts";
+
+test("marks that hide or reorder text are spelt out", () => {
+  expect(visible("pay\u202egnp.exe\u200b\u001b[2J")).toBe("pay\\u{202e}gnp.exe\\u{200b}\\u{1b}[2J");
+});
+
+test("ordinary text in any script is left alone", () => {
+  const text = "שלום\r\n\t👩‍💻 می‌خواهم";
+  expect(visible(text)).toBe(text);
+});
+
+test.each([
+  [-5, "0 ms"],
+  [999, "999 ms"],
+  [119_999, "1 min"],
+  [86_399_999, "23 h"],
+])("%i ms is %s, never rounded up", (milliseconds, words) => {
+  expect(span(milliseconds)).toBe(words);
+});
