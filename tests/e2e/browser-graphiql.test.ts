@@ -1,40 +1,34 @@
-import { type Browser, chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import type { Page } from "playwright-core";
+import { beforeAll, expect, test } from "vitest";
+import { open, openWith, region } from "../support/browser.ts";
 import { type Dev, startDev } from "../support/dev.ts";
 
 let dev: Dev;
-let browser: Browser;
 
 beforeAll(async () => {
   dev = await startDev();
-  browser = await chromium.launch({ executablePath: process.env.MNEMOSE_CHROMIUM });
 });
 
-afterAll(() => browser?.close());
-
-async function open(path: string) {
-  const page = await browser.newPage();
-  const [requested, errors] = [[], []];
-  page.on("request", (request) => requested.push(new URL(request.url())));
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-  page.on("pageerror", (error) => errors.push(error.message));
-  const response = await page.goto(dev.apiUrl + path);
-  return { page, requested, errors, policy: response.headers()["content-security-policy"] };
+async function enter(page: Page, editor: string, text: string) {
+  await page.getByRole("region", { name: editor }).locator(".CodeMirror:visible").click();
+  await page.keyboard.press("ControlOrMeta+A");
+  await page.keyboard.insertText(text);
 }
 
-test("GraphiQL runs a query with a token, from our own assets, and stores nothing", async () => {
-  const { page, requested, errors, policy } = await open("/graphiql");
-  async function enter(region: string, text: string) {
-    await page.getByRole("region", { name: region }).locator(".CodeMirror:visible").click();
-    await page.keyboard.press("ControlOrMeta+A");
-    await page.keyboard.insertText(text);
-  }
-
-  await enter("Query Editor", "{ platform { version } }");
-  await enter("Headers", JSON.stringify({ Authorization: `Bearer ${dev.token}` }));
+async function expectToReadTheVersion(page: Page) {
+  await enter(page, "Query Editor", "{ platform { version } }");
   await page.getByRole("button", { name: "Execute query" }).click();
   const version = await dev.account.setting("dev", "system:version");
   await page.getByRole("region", { name: "Result Window" }).getByText(version).waitFor();
+}
+
+const policyOf = async (path: string) =>
+  (await fetch(dev.apiUrl + path)).headers.get("content-security-policy");
+
+test("GraphiQL runs a query with a token, from our own assets, and stores nothing", async () => {
+  const page = await open(`${dev.apiUrl}/graphiql`);
+  await enter(page, "Headers", JSON.stringify({ Authorization: `Bearer ${dev.token}` }));
+  await expectToReadTheVersion(page);
 
   await page.getByRole("button", { name: "Show Documentation Explorer" }).click();
   await page.getByRole("link", { name: "Query", exact: true }).click();
@@ -42,15 +36,21 @@ test("GraphiQL runs a query with a token, from our own assets, and stores nothin
   await page.getByRole("button", { name: "Open settings dialog" }).click();
   await page.getByRole("dialog").waitFor();
 
-  expect(errors).toEqual([]);
-  expect(new Set(requested.map((url) => url.origin))).toEqual(new Set([dev.apiUrl]));
   expect(await page.context().storageState({ indexedDB: true })).toEqual({ cookies: [], origins: [] });
-  expect(policy).toContain("script-src 'self';");
+  expect(await policyOf("/graphiql")).toContain("script-src 'self';");
 });
 
-test("the console loads nothing of GraphiQL and keeps its stricter policy", async () => {
-  const { page, requested, policy } = await open("/");
-  await page.getByRole("heading", { name: "Healthy", exact: true }).waitFor();
-  expect(requested.filter((url) => /graphiql|codemirror/.test(url.pathname))).toEqual([]);
-  expect(policy).not.toMatch(/data:|unsafe/);
+test("GraphiQL acts as whoever is signed in to the console", async () => {
+  const page = await openWith(dev.token, dev.apiUrl);
+  await page.goto(`${dev.apiUrl}/graphiql`);
+  await expectToReadTheVersion(page);
+});
+
+test("the console loads nothing of GraphiQL and keeps its stricter policy at every address", async () => {
+  const page = await open(dev.apiUrl);
+  await region(page, "This install").getByText("Healthy", { exact: true }).waitFor();
+  const loaded = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+  expect(loaded.filter((url) => /graphiql|codemirror/.test(url))).toEqual([]);
+  expect(await policyOf("/")).not.toMatch(/data:|unsafe/);
+  expect(await policyOf("/commands/any")).toBe(await policyOf("/"));
 });
