@@ -24,7 +24,6 @@ export const cache: QueryClient = new QueryClient({
   }),
   defaultOptions: {
     queries: {
-      staleTime: 2_000,
       // Offline, a request must fail, so that the page can say that it is stale.
       networkMode: "always",
       refetchOnReconnect: true,

@@ -32,4 +32,4 @@ async function readCatalog() {
   return { version: catalog.version, appliedAt: catalog.appliedAt, operations };
 }
 
-export const useCatalog = () => useQuery({ queryKey: ["catalog"], queryFn: readCatalog, staleTime: 30_000 });
+export const useCatalog = () => useQuery({ queryKey: ["catalog"], queryFn: readCatalog });
