@@ -308,8 +308,7 @@ describe("the record", () => {
     const page = await asRoot("/record");
     await confirm(page, button(page, "File a receipt"), { "What was done": "restarted the proxy by hand" });
     await page.getByText("restarted the proxy by hand").waitFor();
-    const { publicKey, receipts } = (await root.api.ask("mutation { sealRecord { publicKey receipts } }"))
-      .sealRecord;
+    const { publicKey, receipts } = (await root.api.ask("{ record { publicKey receipts } }")).record;
 
     const file = join(scratch(), "record.jsonl");
     const download = page.waitForEvent("download");

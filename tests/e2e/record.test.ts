@@ -133,7 +133,10 @@ test("an edited, removed or reordered receipt, or a cut tail, fails", async () =
   const lines = linesOf("first.jsonl");
   const end = JSON.stringify({ type: "end", receipts: JSON.parse(lines.at(-1)).receipts - 1 });
   const next = JSON.parse(lines.at(-1)).receipts + 1;
-  const added = [{ ...JSON.parse(lines.at(-3)), number: next }, { type: "end", receipts: next }];
+  const added = [
+    { ...JSON.parse(lines.at(-3)), number: next },
+    { type: "end", receipts: next },
+  ];
   const renamed = lines[0].replace(/"install":"[^"]+/, "$&/");
   const forgeries: [string[], RegExp][] = [
     [[...lines.slice(0, -1), ...added.map((line) => JSON.stringify(line))], /no checkpoint vouches/],

@@ -463,6 +463,11 @@ export type FileReceiptMutationVariables = Exact<{
 
 export type FileReceiptMutation = { fileReceipt: { number: number } };
 
+export type SealRecordMutationVariables = Exact<{ [key: string]: never; }>;
+
+
+export type SealRecordMutation = { sealRecord: { sealedThrough: number } };
+
 export type MembersQueryVariables = Exact<{
   after?: string | null | undefined;
 }>;
@@ -1362,6 +1367,13 @@ export const FileReceiptDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<FileReceiptMutation, FileReceiptMutationVariables>;
+export const SealRecordDocument = new TypedDocumentString(`
+    mutation SealRecord {
+  sealRecord {
+    sealedThrough
+  }
+}
+    `) as unknown as TypedDocumentString<SealRecordMutation, SealRecordMutationVariables>;
 export const MembersDocument = new TypedDocumentString(`
     query Members($after: String) {
   members(after: $after) {

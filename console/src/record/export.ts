@@ -4,6 +4,7 @@ import {
   CheckpointsDocument,
   type ReceiptFilter,
   ReceiptsDocument,
+  SealRecordDocument,
 } from "../api/generated.ts";
 
 const FORMAT = 1;
@@ -22,12 +23,22 @@ async function readReceipts(filter: ReceiptFilter | null, onProgress: Progress) 
   return receipts.map(({ number, body }) => ({ type: "receipt", number, body }));
 }
 
+/** A file passes only if its last receipt is sealed. Tells whether all of the first `wanted` are. */
+async function seal(wanted: number, sealed: number): Promise<boolean> {
+  if (sealed >= wanted) return true;
+  const { sealedThrough } = (await ask(SealRecordDocument, {})).sealRecord;
+  return sealedThrough > sealed && seal(wanted, sealedThrough);
+}
+
 /** The whole record, as `mnemose record verify` reads it. */
 async function readRecord(onProgress: Progress): Promise<object[]> {
-  const { tenantId, publicKey } = (await ask(ChainDocument, {})).record;
+  const { tenantId, publicKey, ...chain } = (await ask(ChainDocument, {})).record;
+  const isSealed = await seal(chain.receipts, chain.sealedThrough);
   // Checkpoints come first, so that none covers a receipt that was written after the reading.
   const checkpoints = await readAll(async (after) => (await ask(CheckpointsDocument, { after })).checkpoints);
-  const receipts = await readReceipts(null, onProgress);
+  // What was written since the export began is left out; what could not be sealed is not.
+  const last = isSealed ? (checkpoints.at(-1)?.number ?? 0) : Number.POSITIVE_INFINITY;
+  const receipts = (await readReceipts(null, onProgress)).filter(({ number }) => number <= last);
   const seals = checkpoints.map(({ document }) => ({ type: "checkpoint", ...JSON.parse(document) }));
   const exportedAt = new Date().toISOString();
   return [

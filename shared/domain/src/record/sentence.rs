@@ -49,7 +49,8 @@ pub fn sentence(receipt: &Receipt) -> String {
         Subject::Step(step) => Some(of_step(&who, &step, receipt.state)),
         Subject::Act => acts::sentence(&who, &receipt.step),
     });
-    words.map_or_else(|| UNREADABLE.into(), |words| one_line(&words) + ".")
+    let full_stop = |words: &str| if words.ends_with(".\"") { "" } else { "." };
+    words.map_or_else(|| UNREADABLE.into(), |words| one_line(&words) + full_stop(&words))
 }
 
 fn of_request(who: &str, Asked { operation, reason, dry_run, terms }: &Asked) -> String {

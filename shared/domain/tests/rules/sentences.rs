@@ -46,6 +46,12 @@ fn users_text_can_neither_begin_a_sentence_nor_steer_a_terminal() {
 }
 
 #[test]
+fn a_quoted_full_stop_ends_the_sentence() {
+    let told = sentence(&receipt(json!({ "kind": "freeze", "reason": "Wait." })));
+    assert_eq!(told, r#"Mnemose froze the tenant, saying "Wait.""#);
+}
+
+#[test]
 fn a_story_claims_success_only_for_a_verified_command() {
     use State::*;
     let ending = |receipts: Vec<Option<Receipt>>| {
