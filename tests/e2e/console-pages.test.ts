@@ -219,6 +219,27 @@ test("a viewer is offered nothing that changes anything, but their own tokens", 
   expect(offered).toEqual(new Set(["Search", "Copy link", "Export", "Make a token", "Revoke"]));
 });
 
+test("a second tap cannot approve, and a decision that came too late says so", async () => {
+  const id = await held("service.scale", "checkout-staging", { replicas: 7 }, "overtaken");
+  const page = await asRoot("/approvals");
+  const card = page.getByRole("article").filter({ hasText: "overtaken" });
+  const atOnce = await button(card, "Approve").evaluate(async (approve: HTMLElement) => {
+    approve.click();
+    await Promise.resolve();
+    return getComputedStyle(document.querySelector("dialog [type=submit]")).pointerEvents;
+  });
+  expect(atOnce).toBe("none");
+
+  await page.route("**/graphql", async (route) => {
+    if (route.request().postData().includes("approveCommand"))
+      await agent.ask(`mutation { cancelCommand(id: "${id}") { id } }`);
+    await route.continue();
+  });
+  await press(page.getByRole("dialog"), "Approve");
+  await card.waitFor({ state: "detached" });
+  await alerted(page, "is CANCELLED, and not awaiting approval");
+});
+
 test("an agent's words stay text", async () => {
   const page = await asRoot("/");
   for (const path of ["/", "/approvals", `/commands/${waiting}`, `/record?command=${waiting}`]) {

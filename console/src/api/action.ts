@@ -1,5 +1,9 @@
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { refresh } from "./cache.ts";
+import { announce } from "./failure.ts";
+
+/** Long enough for the page to have drawn what was read. */
+const REDRAW_MS = 100;
 
 /**
  * Runs a change, then reads again what is on show: also after a failure, which often means that
@@ -8,14 +12,28 @@ import { refresh } from "./cache.ts";
 export function useAction() {
   const [isPending, setPending] = useState(false);
   const [error, setError] = useState<unknown>();
+  const isShown = useRef(false);
+  useEffect(() => {
+    isShown.current = true;
+    return () => {
+      isShown.current = false;
+    };
+  }, []);
 
   async function run(change: () => Promise<unknown>) {
     if (isPending) return;
     setPending(true);
     setError(undefined);
-    await change().catch(setError);
+    announce(undefined);
+    const failure = await change().then(
+      () => undefined,
+      (error: unknown) => error,
+    );
+    setError(failure);
     setPending(false);
-    refresh();
+    await refresh();
+    // A form that has gone from the page, with its error, would look as if it had worked.
+    if (failure) setTimeout(() => isShown.current || announce(failure), REDRAW_MS);
   }
 
   return { run, isPending, error };

@@ -26,6 +26,8 @@ export type CommandFilter = {
   actor?: string | null | undefined;
   /** Any of these states. */
   states?: Array<CommandState> | null | undefined;
+  /** Leaves out the INTERRUPTED ones that a person has resolved. */
+  unresolved?: boolean;
   /** Requested at or after this time. */
   since?: string | null | undefined;
   /** Requested before this time. */
@@ -1240,7 +1242,10 @@ export const AttentionDocument = new TypedDocumentString(`
       hasNextPage
     }
   }
-  interrupted: commands(filter: { states: [INTERRUPTED] }, first: 50) {
+  interrupted: commands(
+    filter: { states: [INTERRUPTED], unresolved: true }
+    first: 50
+  ) {
     nodes {
       ...CommandRow
     }

@@ -30,3 +30,8 @@ test("a change quickens the pace again", () => {
 test("a gateway that fails is asked as seldom as may be", () => {
   expect(nextWait(LIVE, { data: {}, dataUpdatedAt: 1, errorUpdatedAt: 2 })).toBe(LIVE.slowest);
 });
+
+test("changes do not quicken a page that nobody has touched for a while", () => {
+  const later = Date.now() + DAY_MS;
+  expect(nextWait(STEADY, { data: {}, dataUpdatedAt: later, errorUpdatedAt: 0 })).toBe(STEADY.slowest);
+});

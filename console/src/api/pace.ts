@@ -17,12 +17,23 @@ interface State {
   errorUpdatedAt: number;
 }
 
+const ABSENT_AFTER_MS = 300_000;
+
+let touchedAt = Date.now();
+for (const type of ["pointerdown", "pointermove", "keydown"]) {
+  globalThis.addEventListener?.(type, () => {
+    touchedAt = Date.now();
+  });
+}
+
 // An answer that equals the last keeps its identity, so this tells how long nothing has changed.
 const firstSeen = new WeakMap<object, number>();
 
 /** Waits a quarter as long as things have been quiet, so an idle tab spends little of the day's requests. */
 export function nextWait({ fastest, slowest }: Pace, { data, dataUpdatedAt, errorUpdatedAt }: State): number {
   if (!data || errorUpdatedAt > dataUpdatedAt) return slowest;
+  // A busy install must not keep a screen that nobody is using at the fastest pace.
+  if (dataUpdatedAt - touchedAt > ABSENT_AFTER_MS) return slowest;
   const since = firstSeen.get(data) ?? dataUpdatedAt;
   firstSeen.set(data, since);
   return Math.min(slowest, Math.max(fastest, (dataUpdatedAt - since) / 4));

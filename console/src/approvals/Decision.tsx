@@ -5,13 +5,15 @@ import {
   type CommandDetailFragment,
   RejectCommandDocument,
 } from "../api/generated.ts";
+import { AutonomyAtStake } from "../catalog/TrackRecord.tsx";
 import { titleOf } from "../commands/CommandRows.tsx";
-import { Preview } from "../commands/Preview.tsx";
+import { InputValues, Preview } from "../commands/Preview.tsx";
 import { useMay } from "../shell/viewer.ts";
 import { Action } from "../ui/Action.tsx";
 import { Input, Reason } from "../ui/Field.tsx";
+import { Facts } from "../ui/Page.tsx";
 import { TimeLeft } from "../ui/Time.tsx";
-import { count, sentence } from "../ui/words.ts";
+import { count, sentence, visible } from "../ui/words.ts";
 
 interface Props {
   command: CommandDetailFragment;
@@ -54,7 +56,7 @@ export function Decision({ command, onDecided }: Props) {
 /** It asks again, since a live list can move under a finger. */
 function Approve({ command, digest, onDecided }: Props & { digest: string }) {
   const [typed, setTyped] = useState("");
-  const { id, risk, target, environment, gate } = command;
+  const { id, operation, risk, input, target, environment, requestedBy, gate } = command;
   const isDestructive = risk === "DESTRUCTIVE";
   return (
     <Action
@@ -72,7 +74,9 @@ function Approve({ command, digest, onDecided }: Props & { digest: string }) {
       <p>
         This allows one run in <strong>{environment}</strong>, exactly as previewed.
       </p>
+      <Facts of={{ "Asked by": visible(requestedBy.name), Input: <InputValues input={input} /> }} />
       {gate.preview && <Preview preview={gate.preview} />}
+      {environment && <AutonomyAtStake operation={operation} environment={environment} />}
       {isDestructive && (
         <Input
           label={`This is destructive. Type ${target} to confirm`}

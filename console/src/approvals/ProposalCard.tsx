@@ -14,7 +14,6 @@ export function ProposalCard({ proposal }: { proposal: ProposalFragment }) {
   const { email, permissions } = useViewer();
   const { id, details, proposedBy, countersignedBy, expiresAt } = proposal;
   const [summary, proposer] = [visible(proposal.summary), visible(proposedBy.name)];
-  const changes = objectsOf(objectOf(details).changes);
   const isSecondPerson = permissions.includes("ADMINISTER") && email && email !== proposedBy.person;
   const standing = countersignedBy
     ? `Countersigned by ${visible(countersignedBy.name)}. ${proposer} can now make this change, once.`
@@ -26,10 +25,7 @@ export function ProposalCard({ proposal }: { proposal: ProposalFragment }) {
       lead={`${proposer} wants this. It loosens the rules, so it needs a second person.`}
     >
       <div className="panel-body stack">
-        {changes.length === 0 && <Diff lines={difference(details, details)} />}
-        {changes.map((change) => (
-          <CatalogChange key={`${change.kind} ${change.name}`} change={change} />
-        ))}
+        <Details details={details} />
       </div>
       <div className="decision">
         <p className="muted">
@@ -46,11 +42,18 @@ export function ProposalCard({ proposal }: { proposal: ProposalFragment }) {
             <p>
               {proposer} will be able to {summary}, once.
             </p>
+            <Details details={details} />
           </Action>
         )}
       </div>
     </Panel>
   );
+}
+
+function Details({ details }: { details: unknown }) {
+  const changes = objectsOf(objectOf(details).changes);
+  if (changes.length === 0) return <Diff lines={difference(details, details)} />;
+  return changes.map((change) => <CatalogChange key={`${change.kind} ${change.name}`} change={change} />);
 }
 
 function CatalogChange({ change }: { change: JsonObject }) {

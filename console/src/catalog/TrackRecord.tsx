@@ -1,5 +1,7 @@
 import { TrackRecordDocument } from "../api/generated.ts";
+import { SLOW } from "../api/pace.ts";
 import { useReading } from "../api/reading.ts";
+import { Notice } from "../ui/Notice.tsx";
 import { sentence, visible } from "../ui/words.ts";
 
 interface Props {
@@ -10,7 +12,7 @@ interface Props {
 }
 
 export function TrackRecord({ operation, environment, isBrief }: Props) {
-  const { data, error } = useReading(TrackRecordDocument, { operation, environment });
+  const { data, error } = useReading(TrackRecordDocument, { operation, environment }, { pace: SLOW });
   if (error || !data)
     return <span className="muted">{error ? `Unknown. ${error.message}` : "Loading…"}</span>;
 
@@ -41,4 +43,11 @@ export function TrackRecord({ operation, environment, isBrief }: Props) {
       )}
     </span>
   );
+}
+
+/** An approval can be the one that lets later runs go ahead without any. */
+export function AutonomyAtStake({ operation, environment }: Props) {
+  const record = useReading(TrackRecordDocument, { operation, environment }).data?.catalog.trackRecord;
+  if (!record?.runsNeeded || record.approvedAndVerified + 1 < record.runsNeeded) return null;
+  return <Notice tone="warn">If this run verifies, later ones like it may run unattended.</Notice>;
 }

@@ -52,3 +52,10 @@ test("what is required comes first, and bounds are told", () => {
 test("a schema that is open to any property takes the whole input as JSON", () => {
   expect(inputOf(fieldsOf({ additionalProperties: true }), ['{"any": 1}'])).toEqual({ any: 1 });
 });
+
+test("only a text that is bounded gets a field of one line", () => {
+  const controls = [{}, { maxLength: 64 }].map(
+    (bound) => formOf({ a: { type: "string", ...bound } })[0].control,
+  );
+  expect(controls).toEqual(["lines", "text"]);
+});

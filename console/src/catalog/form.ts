@@ -70,8 +70,9 @@ function choicesOf(schema: JsonObject): unknown[] {
   return schema.type === "boolean" ? [true, false] : [];
 }
 
+/** A field of one line drops the line breaks of what is pasted into it. */
 function controlOf({ type, maxLength, pattern }: JsonObject): FormField["control"] {
-  if (type === "string") return Number(maxLength) > LONGEST_LINE && !pattern ? "lines" : "text";
+  if (type === "string") return pattern || Number(maxLength) <= LONGEST_LINE ? "text" : "lines";
   return type === "integer" || type === "number" ? "number" : "json";
 }
 

@@ -82,9 +82,8 @@ export function OverviewPage() {
 
 function Waiting({ waiting, interrupted, proposals }: AttentionQuery) {
   const unsigned = proposals.nodes.filter((proposal) => !proposal.countersignedBy).length;
-  // These hold their targets until a person has looked.
-  const unresolved = interrupted.nodes.filter((command) => !command.resolution);
-  const commands = [...unresolved, ...waiting.nodes.slice(0, WAITING_SHOWN)];
+  // The interrupted hold their targets until a person has looked.
+  const commands = [...interrupted.nodes, ...waiting.nodes.slice(0, WAITING_SHOWN)];
   if (commands.length + unsigned === 0) {
     return (
       <Empty title="Nothing is waiting">A request to change something stops here, with its preview.</Empty>

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useEffect } from "react";
+import { useEffect, useRef } from "react";
 import { cache, viewerQuery } from "../api/cache.ts";
 import { chosenTenant, hasCode } from "../api/gateway.ts";
 import { Problem } from "../ui/Notice.tsx";
@@ -13,9 +13,14 @@ export function Entrance() {
   const { data: viewer, error, refetch } = useQuery(viewerQuery);
 
   const memberId = viewer?.member?.id;
+  const shownTo = useRef(memberId);
   useEffect(() => {
     // What one member has read is not for the next.
     if (!memberId) cache.removeQueries({ type: "inactive" });
+    else if (shownTo.current && shownTo.current !== memberId) {
+      cache.resetQueries({ predicate: ({ queryKey }) => queryKey[0] !== viewerQuery.queryKey[0] });
+    }
+    shownTo.current = memberId;
   }, [memberId]);
 
   if (viewer === undefined && !error) return <Loading />;
@@ -43,7 +48,7 @@ export function Entrance() {
 
   return (
     <ViewerContext value={{ ...viewer, member: viewer.member, tenant: viewer.tenant }}>
-      <Shell />
+      <Shell key={memberId} />
     </ViewerContext>
   );
 }

@@ -1,7 +1,8 @@
 import { Link, Outlet, useRouter } from "@tanstack/react-router";
 import { useEffect, useRef } from "react";
+import { announce, useFailure } from "../api/failure.ts";
 import { useAttention } from "../overview/attention.ts";
-import { Notice } from "../ui/Notice.tsx";
+import { Notice, Problem } from "../ui/Notice.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Account } from "./Account.tsx";
 import { PLACES } from "./places.ts";
@@ -53,8 +54,26 @@ export function Shell() {
             lead="Nobody can act in it until a system admin reactivates it."
           />
         )}
+        <LostFailure />
       </main>
     </div>
+  );
+}
+
+function LostFailure() {
+  const failure = useFailure();
+  useEffect(() => () => announce(undefined), []);
+  const dismiss = (
+    <button type="button" onClick={() => announce(undefined)}>
+      Dismiss
+    </button>
+  );
+  return (
+    Boolean(failure) && (
+      <div className="toast">
+        <Problem error={failure} action={dismiss} />
+      </div>
+    )
   );
 }
 

@@ -1,6 +1,9 @@
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { type ReactNode, useEffect, useId, useLayoutEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
+
+/** The second tap of a double one must not land on the button that confirms. */
+const SETTLING_MS = 500;
 
 interface Props {
   title: string;
@@ -20,8 +23,19 @@ export function Dialog({ title, onClose, children }: Props) {
     return () => dialog?.close();
   }, []);
 
+  const [isSettled, setSettled] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(setSettled, SETTLING_MS, true);
+    return () => clearTimeout(timer);
+  }, []);
+
   return createPortal(
-    <dialog ref={ref} aria-labelledby={id} onClose={(event) => event.currentTarget.open || onClose()}>
+    <dialog
+      ref={ref}
+      data-settled={isSettled}
+      aria-labelledby={id}
+      onClose={(event) => event.currentTarget.open || onClose()}
+    >
       <div className="dialog-head">
         <h2 id={id}>{title}</h2>
         <button type="button" className="quiet" aria-label="Close" onClick={onClose}>

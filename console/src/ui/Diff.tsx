@@ -1,6 +1,5 @@
 import type { Line } from "./difference.ts";
-import { spell } from "./json.ts";
-import { visible } from "./words.ts";
+import { spell, spellKey } from "./json.ts";
 
 const LOOKS = {
   removed: { Tag: "del", sign: "−", word: "now", tone: "bad" },
@@ -18,7 +17,7 @@ export function Diff({ lines }: { lines: Line[] }) {
             <span aria-hidden>{sign}</span>
             <span className="unseen">{word}</span>
             <Tag>
-              {visible(path.join("."))}: <b>{spell(value)}</b>
+              {path.map(spellKey).join(".")}: <b>{spell(value)}</b>
             </Tag>
           </li>
         );

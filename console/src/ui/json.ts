@@ -1,4 +1,4 @@
-import { visible } from "./words.ts";
+import { exact } from "./words.ts";
 
 export type JsonObject = Record<string, unknown>;
 
@@ -12,4 +12,7 @@ export const objectsOf = (value: unknown): JsonObject[] =>
   Array.isArray(value) ? value.filter(isObject) : [];
 
 /** Text keeps its quotes, so that `"3"` is never taken for `3`. */
-export const spell = (value: unknown, indent?: number) => visible(JSON.stringify(value, null, indent) ?? "");
+export const spell = (value: unknown, indent?: number) => exact(JSON.stringify(value, null, indent) ?? "");
+
+/** An odd key is quoted, so that it cannot pass for a line of its own, or for two keys. */
+export const spellKey = (key: string) => (/^[\w/-]+$/.test(key) ? key : spell(key));

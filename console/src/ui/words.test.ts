@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { spell, spellKey } from "./json.ts";
 import { span, visible } from "./words.ts";
 
 test("marks that hide or reorder text are spelt out", () => {
@@ -17,4 +18,9 @@ test.each([
   [86_399_999, "23 h"],
 ])("%i ms is %s, never rounded up", (milliseconds, words) => {
   expect(span(milliseconds)).toBe(words);
+});
+
+test("neither a value nor a key can pass for another", () => {
+  expect(spell("prod\u200d\u3164")).toBe('"prod\\u{200d}\\u{3164}"');
+  expect(["replicas", "note: 1\nreplicas"].map(spellKey)).toEqual(["replicas", '"note: 1\\nreplicas"']);
 });

@@ -25,6 +25,10 @@ export const sentence = (clause: string) => capitalised(/[.!?]$/.test(clause) ? 
 // Controls, and marks that take no room or turn text around. Joiners stay: emoji and scripts need them.
 const UNSEEN = /(?![\n\t\u200c\u200d]|\r\n)[\p{Cc}\p{Cf}]/gu;
 
+const spellOut = (mark: string) => `\\u{${mark.codePointAt(0)?.toString(16)}}`;
+
 /** Spells out the characters by which a text could look like another. */
-export const visible = (text: string) =>
-  text.replace(UNSEEN, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+export const visible = (text: string) => text.replace(UNSEEN, spellOut);
+
+/** For a value that a machine will act on, where even a joiner makes it another value. */
+export const exact = (text: string) => visible(text).replace(/\p{Default_Ignorable_Code_Point}/gu, spellOut);

@@ -9,6 +9,7 @@ use mnemose_store::{
 use crate::{
     PROBE, ROOT, request_ping,
     shop::{DOOMED, Shop, change},
+    sweep::Explained,
 };
 
 #[test]
@@ -64,4 +65,19 @@ fn outcomes_are_counted_by_day_without_pings() {
     let counts: Vec<_> =
         days.iter().map(|day| format!("{} {} {}", day.day, day.verified, day.failed)).collect();
     assert_eq!(counts, ["2027-01-15 1 0", "2027-01-16 0 0", "2027-01-17 0 1"]);
+}
+
+#[test]
+fn what_needs_a_person_is_found_without_reading_every_command() {
+    let shop = Shop::new();
+    shop.service.borrow_mut().changes_answer = Some(None);
+    let [resolved, open] = ["web", "api"].map(|target| shop.run(change("set", target, 2)).id);
+    block_on(commands::resolve(&shop.services, &ROOT, resolved, None)).unwrap();
+
+    let db = Explained(shop.world.db.clone(), Default::default());
+    let filter =
+        Filter { states: vec![State::Failed, State::Interrupted], unresolved: true, ..Filter::default() };
+    let page = block_on(commands::search(&db, &ROOT, filter, &Paging::new(9, None).unwrap())).unwrap();
+    assert_eq!(page.items.iter().map(|record| record.command.id).collect::<Vec<_>>(), [open]);
+    assert!(db.1.take().iter().any(|step| step.contains("commands_by_state (tenant_id=? AND state=?")));
 }

@@ -93,7 +93,7 @@ fn one_sweep_is_bounded_and_the_next_takes_the_rest() {
 }
 
 /// Notes SQLite's plan for each statement on its way to the database.
-struct Explained(Rc<dyn Database>, RefCell<Vec<String>>);
+pub struct Explained(pub Rc<dyn Database>, pub RefCell<Vec<String>>);
 
 #[async_trait(?Send)]
 impl Database for Explained {

@@ -37,10 +37,11 @@ impl CommandQuery {
         #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
     ) -> Result<CommandConnection> {
         let paging = paging(first, after)?;
-        let CommandFilter { operation, target, actor, states, since, until } = filter.unwrap_or_default();
+        let CommandFilter { operation, target, actor, states, unresolved, since, until } =
+            filter.unwrap_or_default();
         let states = states.into_iter().flatten().map(Into::into).collect();
         let [since, until] = [since, until].map(|time| time.map(|DateTime(time)| time));
-        let filter = Filter { operation, target, actor, states, since, until };
+        let filter = Filter { operation, target, actor, states, unresolved, since, until };
         act(context, async |services, by| commands::search(&*services.db, by, filter, &paging).await).await
     }
 
@@ -158,6 +159,9 @@ struct CommandFilter {
     actor: Option<String>,
     /// Any of these states.
     states: Option<Vec<CommandState>>,
+    /// Leaves out the INTERRUPTED ones that a person has resolved.
+    #[graphql(default)]
+    unresolved: bool,
     /// Requested at or after this time.
     since: Option<DateTime>,
     /// Requested before this time.
