@@ -7,6 +7,7 @@ import { rust } from "../tools/rust.ts";
 export const MNEMOSE = "dist/bin/mnemose";
 export const SEED_SQL = join(WORK_FOLDER, "bin/seed_sql");
 
+const STRIPPED = "profile.dev.package.mnemose.strip=true";
 const SHARED_INPUTS = ["Cargo.toml", "Cargo.lock", "shared", "migrations", "scripts/build/host.ts"];
 
 export const mnemose: Step = {
@@ -14,8 +15,8 @@ export const mnemose: Step = {
   needs: [rust],
   product: { inputs: [...SHARED_INPUTS, "infra"], except: ["infra/harness"], outputs: [MNEMOSE] },
   async perform({ run, scratch }) {
-    await run("cargo", ["build", ...cargoOptions(), "--package", "mnemose"]);
-    await publishCopy(join(targetFolder(), "host/mnemose"), MNEMOSE, scratch);
+    await run("cargo", ["build", ...cargoOptions(), "--bin", "mnemose", "--config", STRIPPED]);
+    await publishCopy(join(targetFolder(), "debug/mnemose"), MNEMOSE, scratch);
   },
 };
 
@@ -24,11 +25,12 @@ export const seedSql: Step = {
   needs: [rust],
   product: { inputs: SHARED_INPUTS, outputs: [SEED_SQL] },
   async perform({ run, scratch }) {
-    await run("cargo", ["build", ...cargoOptions(), "--package", "mnemose-store", "--example", "seed_sql"]);
-    await publishCopy(join(targetFolder(), "host/examples/seed_sql"), SEED_SQL, scratch);
+    await run("cargo", ["build", ...cargoOptions(), "--example", "seed_sql"]);
+    await publishCopy(join(targetFolder(), "debug/examples/seed_sql"), SEED_SQL, scratch);
   },
 };
 
+/** With the whole workspace named, dependencies get the features that the tests need too. */
 function cargoOptions(): string[] {
-  return ["--locked", "--profile", "host", "--target-dir", targetFolder()];
+  return ["--locked", "--workspace", "--target-dir", targetFolder()];
 }

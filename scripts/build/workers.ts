@@ -54,12 +54,12 @@ export const bundles: Step[] = WORKERS.map((worker) => ({
   },
   async perform({ run, scratch }) {
     const [everything, kept] = [join(scratch, "everything"), join(scratch, "kept")];
-    const options = ["--release", "--out-dir", everything, `workers/${worker}`];
+    // wasm-opt would take minutes to make the gateway 1.4% smaller.
+    const options = ["--release", "--no-opt", "--out-dir", everything, `workers/${worker}`];
     await run("worker-build", [...options, ...(await cargoOptions(run))], {
       // Left to itself, worker-build downloads each of these.
       env: {
         WASM_BINDGEN_BIN: "wasm-bindgen",
-        WASM_OPT_BIN: npmProgram("wasm-opt"),
         ESBUILD_BIN: npmProgram("esbuild"),
       },
     });

@@ -1,4 +1,5 @@
 import { dist } from "../build/dist.ts";
+import { seedSql } from "../build/host.ts";
 import { npmProgram } from "../checkout.ts";
 import { wasmBindgen } from "../tools/bundlers.ts";
 import { moto, motoObstacle } from "../tools/moto.ts";
@@ -12,20 +13,10 @@ export async function test(names: string[]): Promise<void> {
   const chromium = findChromium();
   return runChecks(
     [
-      {
-        name: "rust",
-        needs: [rust, nextest],
-        command: ["cargo", "nextest", "run", "--workspace", "--locked"],
-      },
-      {
-        name: "wasm32",
-        needs: [rust, wasmPack, wasmBindgen],
-        command: ["wasm-pack", "test", "--node", "--mode", "no-install", "shared/domain", "--locked"],
-      },
       vitest("scripts", "scripts"),
       vitest("console", "console"),
       vitest("harness", "infra/harness"),
-      { ...vitest("e2e", "tests", "--project", "e2e"), needs: [packages, ...dist] },
+      { ...vitest("e2e", "tests", "--project", "e2e"), needs: [packages, seedSql, ...dist] },
       {
         ...vitest("moto", "tests", "--project", "moto"),
         needs: [packages, moto, ...dist],
@@ -36,6 +27,17 @@ export async function test(names: string[]): Promise<void> {
         needs: [packages, ...dist],
         env: { ...QUIET_WRANGLER, MNEMOSE_CHROMIUM: chromium },
         obstacle: chromium ? undefined : "it needs Chromium: put `chromium` on PATH, or set MNEMOSE_CHROMIUM",
+      },
+      // Those that run cargo come last, so that Clippy can have its folder meanwhile.
+      {
+        name: "rust",
+        needs: [rust, nextest],
+        command: ["cargo", "nextest", "run", "--workspace", "--locked"],
+      },
+      {
+        name: "wasm32",
+        needs: [rust, wasmPack, wasmBindgen],
+        command: ["wasm-pack", "test", "--node", "--mode", "no-install", "shared/domain", "--locked"],
       },
       { ...vitest("package", "tests", "--project", "package"), needs: [packages, ...dist] },
     ],

@@ -1,14 +1,5 @@
 import { execFileSync } from "node:child_process";
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  utimesSync,
-} from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -24,9 +15,16 @@ afterAll(() => rmSync(root, { recursive: true, force: true, maxRetries: 10 }), 1
 
 // `npm test` may have put a newer Node on PATH. A user has only the one that npm itself runs on.
 symlinkSync(process.env.npm_node_execpath ?? process.execPath, join(root, "node"));
+// Cargo goes by dates. A clone whose files look old gets what the checkout has compiled from the same.
+writeFileSync(join(root, "post-checkout"), "#!/bin/sh\ngit ls-files -z | xargs -0 touch -t 200001010000\n", {
+  mode: 0o755,
+});
 const asTheMachineComes = {
   ...process.env,
   PATH: `${root}${delimiter}${process.env.PATH}`,
+  GIT_CONFIG_COUNT: "1",
+  GIT_CONFIG_KEY_0: "core.hooksPath",
+  GIT_CONFIG_VALUE_0: root,
   MNEMOSE_NODE: undefined,
   MNEMOSE_CACHE_DIR: cacheFolder(),
   CARGO_TARGET_DIR: resolve(CHECKOUT, process.env.CARGO_TARGET_DIR || "target"),
@@ -87,7 +85,6 @@ test("a global install from a git URL builds the package, which works", {
   timeout: BUILD_TIMEOUT,
 }, async () => {
   // The files as they are now, committed or not, since cargo's folder is shared with the checkout.
-  const copiedAt = Date.now();
   const repository = join(root, "repository");
   mkdirSync(repository);
   const files = git(CHECKOUT, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -98,14 +95,7 @@ test("a global install from a git URL builds the package, which works", {
   git(repository, "add", "--all");
   git(repository, "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "--message=Copy");
 
-  try {
-    await installAndVerify(`git+${pathToFileURL(repository)}`, { global: true });
-  } finally {
-    // Cargo goes by dates, and would take a file edited meanwhile to be part of the clone's build.
-    for (const path of files.map((file) => join(CHECKOUT, file))) {
-      if (existsSync(path) && statSync(path).mtimeMs > copiedAt) utimesSync(path, new Date(), new Date());
-    }
-  }
+  await installAndVerify(`git+${pathToFileURL(repository)}`, { global: true });
 });
 
 function git(cwd: string, ...args: string[]) {
