@@ -192,7 +192,14 @@ describe("a prod install, by a token with only the documented permissions,", () 
 
   test("does not bring back an admin who was removed", async () => {
     const env = { MNEMOSE_URL: installed.report.apiUrl, MNEMOSE_TOKEN: installed.rootToken };
-    await cloud.must(["member", "remove", "two@example.com"], { env });
+    expect(await cloud.refusal(["member", "remove", "two@example.com"], { env })).toContain(
+      "a second person",
+    );
+    // Nobody can countersign here, since Access is not there to sign anyone in.
+    await cloud.account.sql(
+      "production",
+      "UPDATE principals SET status = 'removed' WHERE email = 'two@example.com'",
+    );
     await cloud.must(["install", "--yes", ...PROD]);
     expect(await people()).toEqual([ADMINS[0]]);
   });
