@@ -8,7 +8,7 @@ use super::{
     date_time::DateTime,
     parse_id,
 };
-use crate::{call::resolve, error::refused};
+use crate::call::act;
 
 #[derive(Default)]
 pub(crate) struct CloudProjectQuery;
@@ -23,13 +23,7 @@ impl CloudProjectQuery {
         #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
     ) -> Result<CloudProjectConnection> {
         let paging = paging(first, after)?;
-        resolve(context, async |call| {
-            Ok(cloud_projects::list(&*call.services.db, call.principal()?.tenant, &paging)
-                .await
-                .map_err(refused)?
-                .into())
-        })
-        .await
+        act(context, async |services, by| cloud_projects::list(&*services.db, by.tenant, &paging).await).await
     }
 }
 
@@ -46,11 +40,8 @@ impl CloudProjectMutation {
         #[graphql(desc = "The cloud, such as `cloudflare`.")] provider: String,
         #[graphql(desc = "The id of the project or account at that provider.")] project_id: String,
     ) -> Result<CloudProject> {
-        resolve(context, async |call| {
-            Ok(cloud_projects::delegate(&call.services, call.principal()?, &provider, &project_id)
-                .await
-                .map_err(refused)?
-                .into())
+        act(context, async |services, by| {
+            cloud_projects::delegate(services, by, &provider, &project_id).await
         })
         .await
     }
@@ -62,10 +53,7 @@ impl CloudProjectMutation {
         #[graphql(desc = "The delegation's id.")] id: ID,
     ) -> Result<CloudProject> {
         let id = parse_id(&id, "cloud project")?;
-        resolve(context, async |call| {
-            Ok(cloud_projects::revoke(&call.services, call.principal()?, id).await.map_err(refused)?.into())
-        })
-        .await
+        act(context, async |services, by| cloud_projects::revoke(services, by, id).await).await
     }
 }
 

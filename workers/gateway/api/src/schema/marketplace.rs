@@ -8,7 +8,7 @@ use mnemose_store::{
 };
 
 use super::connection::{connection, paging};
-use crate::{call::resolve, error::refused};
+use crate::call::act;
 
 #[derive(Default)]
 pub(crate) struct MarketplaceQuery;
@@ -41,13 +41,7 @@ async fn list(
     kind: Option<tenant::ArtifactKind>,
     paging: Paging,
 ) -> Result<ArtifactConnection> {
-    resolve(context, async |call| {
-        Ok(artifacts::list(&*call.services.db, call.principal()?.tenant, kind, &paging)
-            .await
-            .map_err(refused)?
-            .into())
-    })
-    .await
+    act(context, async |services, by| artifacts::list(&*services.db, by.tenant, kind, &paging).await).await
 }
 
 #[derive(Default)]
@@ -99,18 +93,12 @@ impl MarketplaceMutation {
     ) -> Result<Artifact> {
         let PublishArtifactInput { key, provider, name, description } = &input;
         let listing = Listing { key, provider, name, description };
-        resolve(context, async |call| {
-            Ok(artifacts::publish(&call.services, call.principal()?, &listing).await.map_err(refused)?.into())
-        })
-        .await
+        act(context, async |services, by| artifacts::publish(services, by, &listing).await).await
     }
 }
 
 async fn change(context: &Context<'_>, key: &str, action: Action) -> Result<Artifact> {
-    resolve(context, async |call| {
-        Ok(artifacts::change(&call.services, call.principal()?, key, action).await.map_err(refused)?.into())
-    })
-    .await
+    act(context, async |services, by| artifacts::change(services, by, key, action).await).await
 }
 
 /// A cloud provider to register.

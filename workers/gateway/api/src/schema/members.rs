@@ -9,10 +9,7 @@ use super::{
     date_time::DateTime,
     parse_id,
 };
-use crate::{
-    call::resolve,
-    error::{bad_input, refused},
-};
+use crate::{call::act, error::bad_input};
 
 #[derive(Default)]
 pub(crate) struct MemberQuery;
@@ -27,13 +24,7 @@ impl MemberQuery {
         #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
     ) -> Result<MemberConnection> {
         let paging = paging(first, after)?;
-        resolve(context, async |call| {
-            Ok(members::list(&*call.services.db, call.principal()?.tenant, &paging)
-                .await
-                .map_err(refused)?
-                .into())
-        })
-        .await
+        act(context, async |services, by| members::list(&*services.db, by.tenant, &paging).await).await
     }
 }
 
@@ -55,11 +46,8 @@ impl MemberMutation {
             (None, Some(client_id)) => AccessIdentity::ServiceToken(client_id),
             _ => return Err(bad_input("give either `email` or `serviceToken`")),
         };
-        resolve(context, async |call| {
-            Ok(members::add(&call.services, call.principal()?, &identity, name.as_deref(), role.into())
-                .await
-                .map_err(refused)?
-                .into())
+        act(context, async |services, by| {
+            members::add(services, by, &identity, name.as_deref(), role.into()).await
         })
         .await
     }
@@ -72,13 +60,7 @@ impl MemberMutation {
         #[graphql(desc = "A person's role for a person, and a machine's for a machine.")] role: Role,
     ) -> Result<Member> {
         let id = parse_id(&id, "member")?;
-        resolve(context, async |call| {
-            Ok(members::set_role(&call.services, call.principal()?, id, role.into())
-                .await
-                .map_err(refused)?
-                .into())
-        })
-        .await
+        act(context, async |services, by| members::set_role(services, by, id, role.into()).await).await
     }
 
     /// Removes a member and revokes their tokens. The last admin cannot be removed.
@@ -88,10 +70,7 @@ impl MemberMutation {
         #[graphql(desc = "The member's id.")] id: ID,
     ) -> Result<Member> {
         let id = parse_id(&id, "member")?;
-        resolve(context, async |call| {
-            Ok(members::remove(&call.services, call.principal()?, id).await.map_err(refused)?.into())
-        })
-        .await
+        act(context, async |services, by| members::remove(services, by, id).await).await
     }
 }
 

@@ -11,7 +11,10 @@ use super::{
     connection::{connection, paging},
     date_time::DateTime,
 };
-use crate::{call::resolve, error::refused};
+use crate::{
+    call::{act, resolve},
+    error::refused,
+};
 
 #[derive(Default)]
 pub(crate) struct SettingsQuery;
@@ -26,13 +29,7 @@ impl SettingsQuery {
         #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
     ) -> Result<FeatureFlagConnection> {
         let paging = paging(first, after)?;
-        resolve(context, async |call| {
-            Ok(flags::list(&*call.services.db, call.principal()?.tenant, &paging)
-                .await
-                .map_err(refused)?
-                .into())
-        })
-        .await
+        act(context, async |services, by| flags::list(&*services.db, by.tenant, &paging).await).await
     }
 
     /// The origins whose pages may call this API. For system admins.
@@ -53,10 +50,7 @@ impl SettingsMutation {
         #[graphql(desc = "Up to 64 lower-case letters, digits, dots, dashes and underscores.")] key: String,
         #[graphql(desc = "Whether it is to be on.")] enabled: bool,
     ) -> Result<FeatureFlag> {
-        resolve(context, async |call| {
-            Ok(flags::set(&call.services, call.principal()?, &key, enabled).await.map_err(refused)?.into())
-        })
-        .await
+        act(context, async |services, by| flags::set(services, by, &key, enabled).await).await
     }
 
     /// Removes a feature flag, and gives it as it was. An absent flag counts as off.
@@ -65,10 +59,7 @@ impl SettingsMutation {
         context: &Context<'_>,
         #[graphql(desc = "The flag's key.")] key: String,
     ) -> Result<FeatureFlag> {
-        resolve(context, async |call| {
-            Ok(flags::remove(&call.services, call.principal()?, &key).await.map_err(refused)?.into())
-        })
-        .await
+        act(context, async |services, by| flags::remove(services, by, &key).await).await
     }
 
     /// Replaces the origins whose pages may call this API, and gives them. It can take a minute to

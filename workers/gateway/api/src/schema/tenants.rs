@@ -11,7 +11,7 @@ use super::{
     tokens::IssuedToken,
 };
 use crate::{
-    call::resolve,
+    call::{act, resolve},
     error::{bad_input, refused},
 };
 
@@ -104,13 +104,7 @@ impl TenantMutation {
             tier: input.tier.map(Into::into),
             status: input.status.map(Into::into),
         };
-        resolve(context, async |call| {
-            Ok(tenants::update(&call.services, call.principal()?, &tenant, &update)
-                .await
-                .map_err(refused)?
-                .into())
-        })
-        .await
+        act(context, async |services, by| tenants::update(services, by, &tenant, &update).await).await
     }
 
     /// Makes a person the admin of a tenant that has no admin who can sign in. For system admins.
@@ -121,13 +115,7 @@ impl TenantMutation {
         #[graphql(desc = "The address by which Access knows the person.")] email: String,
     ) -> Result<Member> {
         let email = Email::parse(&email).map_err(bad_input)?;
-        resolve(context, async |call| {
-            Ok(tenants::appoint_person(&call.services, call.principal()?, &tenant, email)
-                .await
-                .map_err(refused)?
-                .into())
-        })
-        .await
+        act(context, async |services, by| tenants::appoint_person(services, by, &tenant, email).await).await
     }
 
     /// As `appointTenantAdmin`, for an admin who signs in with a token.
@@ -137,13 +125,8 @@ impl TenantMutation {
         #[graphql(desc = "The tenant's slug or id.")] tenant: String,
         #[graphql(desc = "What to call the admin.")] name: String,
     ) -> Result<IssuedToken> {
-        resolve(context, async |call| {
-            Ok(tenants::appoint_with_token(&call.services, call.principal()?, &tenant, &name)
-                .await
-                .map_err(refused)?
-                .into())
-        })
-        .await
+        act(context, async |services, by| tenants::appoint_with_token(services, by, &tenant, &name).await)
+            .await
     }
 
     /// Freezes or unfreezes the caller's tenant, and gives the switch as it now stands. Reads still

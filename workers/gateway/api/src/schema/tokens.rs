@@ -9,10 +9,7 @@ use super::{
     members::Role,
     parse_id,
 };
-use crate::{
-    call::resolve,
-    error::{bad_input, refused},
-};
+use crate::{call::act, error::bad_input};
 
 #[derive(Default)]
 pub(crate) struct TokenQuery;
@@ -27,10 +24,7 @@ impl TokenQuery {
         #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
     ) -> Result<TokenConnection> {
         let paging = paging(first, after)?;
-        resolve(context, async |call| {
-            Ok(tokens::list(&*call.services.db, call.principal()?, &paging).await.map_err(refused)?.into())
-        })
-        .await
+        act(context, async |services, by| tokens::list(&*services.db, by, &paging).await).await
     }
 }
 
@@ -53,10 +47,7 @@ impl TokenMutation {
         };
         let expires_at = input.expires_at.map(|DateTime(time)| time);
         let new = NewToken { name: &input.name, holder, scope: input.scope.into(), expires_at };
-        resolve(context, async |call| {
-            Ok(tokens::issue(&call.services, call.principal()?, &new).await.map_err(refused)?.into())
-        })
-        .await
+        act(context, async |services, by| tokens::issue(services, by, &new).await).await
     }
 
     /// Stops a token at once, with its sessions and the logins that it made. An admin may revoke any
@@ -67,10 +58,7 @@ impl TokenMutation {
         #[graphql(desc = "The token's id.")] id: ID,
     ) -> Result<Token> {
         let id = parse_id(&id, "token")?;
-        resolve(context, async |call| {
-            Ok(tokens::revoke(&call.services, call.principal()?, id).await.map_err(refused)?.into())
-        })
-        .await
+        act(context, async |services, by| tokens::revoke(services, by, id).await).await
     }
 }
 
