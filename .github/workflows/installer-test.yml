@@ -22,7 +22,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/prepare
-      - run: npm test -- rust wasm32 scripts console
+      - run: npm test -- rust ansible wasm32 scripts console
       - run: npm run lint
 
   local:
@@ -34,11 +34,23 @@ jobs:
       - uses: ./.github/actions/prepare
       - run: npm test -- harness e2e moto browser package
 
+  servers:
+    name: Real servers
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/prepare
+      - run: sudo apt-get update && sudo apt-get install --yes debootstrap debian-archive-keyring systemd-container
+      - run: npm run build
+      # The guest needs root, whose tools go into a cache of its own.
+      - run: sudo env "PATH=$PATH" "RUSTUP_HOME=$HOME/.rustup" CI=true npm test -- servers
+
   live:
     name: An ephemeral environment on Cloudflare
     # It needs the secrets of the environment `staging`, which a pull request must never see.
     if: github.event_name != 'pull_request' && vars.LIVE_TESTS == 'true'
-    needs: [unit, local]
+    needs: [unit, local, servers]
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     environment: staging

@@ -16,7 +16,7 @@ export interface Check {
   obstacle?: string;
 }
 
-/** Runs the checks that are named, or all, even after one fails, and ends with a summary. */
+/** Runs the checks that are named, or all (`--except` those named), even after one fails, and ends with a summary. */
 export async function runChecks(
   all: Check[],
   names: string[],
@@ -51,13 +51,15 @@ export async function runChecks(
   });
 }
 
-function choose(all: Check[], names: string[]): Check[] {
+function choose(all: Check[], args: string[]): Check[] {
+  const except = args[0] === "--except";
+  const names = args.slice(except ? 1 : 0);
   const known = all.map(({ name }) => name);
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined) {
     throw new Failure(`nothing is named "${unknown}"`, { help: `choose from ${known.join(", ")}` });
   }
-  return names.length === 0 ? all : all.filter(({ name }) => names.includes(name));
+  return names.length === 0 ? all : all.filter(({ name }) => names.includes(name) !== except);
 }
 
 async function runOne({ command: [program, ...args], env }: Check, stop: AbortSignal) {

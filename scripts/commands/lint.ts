@@ -1,11 +1,15 @@
 import { npmProgram, WASM_TARGET, WORKERS } from "../checkout.ts";
+import { ansibleLint } from "../tools/ansible.ts";
 import { packages } from "../tools/packages.ts";
+import { ruff } from "../tools/ruff.ts";
 import { rust } from "../tools/rust.ts";
 import { type Check, runChecks } from "./checks.ts";
 
+const PLAYBOOKS = "infra/playbooks/playbooks";
+const PYTHON = ["infra", "tests"];
 const WASM_CRATES = ["domain", "edge", ...WORKERS].flatMap((name) => ["--package", `mnemose-${name}`]);
 
-export function lint(names: string[]): Promise<void> {
+export async function lint(names: string[]): Promise<void> {
   return runChecks(
     [
       { name: "rustfmt", needs: [rust], command: ["cargo", "fmt", "--all", "--check"] },
@@ -16,6 +20,20 @@ export function lint(names: string[]): Promise<void> {
       tsc("tsc-console", "console"),
       tsc("tsc-harness", "infra/harness"),
       tsc("tsc-producer", "examples/producer"),
+      {
+        name: "ansible-lint",
+        needs: [ansibleLint],
+        command: ["ansible-lint", "--offline", "--strict", "--profile", "production", PLAYBOOKS],
+        // It starts Ansible once for each playbook, which is quick only if Python keeps what it compiles.
+        env: { PYTHONDONTWRITEBYTECODE: undefined },
+        obstacle: await ansibleLint.obstacle(),
+      },
+      {
+        name: "ruff",
+        needs: [ruff],
+        command: ["ruff", "check", "--no-cache", "--select", "E,F,W,B", "--line-length", "120", ...PYTHON],
+        obstacle: await ruff.obstacle(),
+      },
     ],
     names,
   );

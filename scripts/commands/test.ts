@@ -1,16 +1,22 @@
 import { dist } from "../build/dist.ts";
 import { seedSql } from "../build/host.ts";
 import { npmProgram } from "../checkout.ts";
+import type { Step } from "../steps/step.ts";
+import { ansible } from "../tools/ansible.ts";
 import { wasmBindgen } from "../tools/bundlers.ts";
-import { moto, motoObstacle } from "../tools/moto.ts";
+import { guestImage, guestObstacle } from "../tools/guest.ts";
+import { moto } from "../tools/moto.ts";
 import { packages } from "../tools/packages.ts";
 import { rust } from "../tools/rust.ts";
 import { findChromium, nextest, wasmPack } from "../tools/test-runners.ts";
 import { type Check, runChecks } from "./checks.ts";
 import { QUIET_WRANGLER } from "./dev-wrangler.ts";
 
+const RUN_ANSIBLE = "binary(/^(ansible|inventory)$/)";
+
 export async function test(names: string[]): Promise<void> {
   const chromium = findChromium();
+  const noAnsible = await ansible.obstacle();
   return runChecks(
     [
       vitest("scripts", "scripts"),
@@ -20,7 +26,7 @@ export async function test(names: string[]): Promise<void> {
       {
         ...vitest("moto", "tests", "--project", "moto"),
         needs: [packages, moto, ...dist],
-        obstacle: await motoObstacle(),
+        obstacle: await moto.obstacle(),
       },
       {
         ...vitest("browser", "tests", "--project", "browser"),
@@ -28,12 +34,14 @@ export async function test(names: string[]): Promise<void> {
         env: { ...QUIET_WRANGLER, MNEMOSE_CHROMIUM: chromium },
         obstacle: chromium ? undefined : "it needs Chromium: put `chromium` on PATH, or set MNEMOSE_CHROMIUM",
       },
-      // Those that run cargo come last, so that Clippy can have its folder meanwhile.
       {
-        name: "rust",
-        needs: [rust, nextest],
-        command: ["cargo", "nextest", "run", "--workspace", "--locked"],
+        ...vitest("servers", "tests", "--project", "servers"),
+        needs: [packages, ansible, guestImage, ...dist],
+        obstacle: guestObstacle() ?? noAnsible,
       },
+      // Those that run cargo come last, so that Clippy can have its folder meanwhile.
+      rustTests("rust", `not ${RUN_ANSIBLE}`, noAnsible ? [] : [ansible]),
+      { ...rustTests("ansible", RUN_ANSIBLE, [ansible]), obstacle: noAnsible },
       {
         name: "wasm32",
         needs: [rust, wasmPack, wasmBindgen],
@@ -43,6 +51,14 @@ export async function test(names: string[]): Promise<void> {
     ],
     names,
   );
+}
+
+function rustTests(name: string, filter: string, tools: Step[]): Check {
+  return {
+    name,
+    needs: [rust, nextest, ...tools],
+    command: ["cargo", "nextest", "run", "--workspace", "--locked", "--filterset", filter],
+  };
 }
 
 function vitest(name: string, root: string, ...options: string[]): Check {

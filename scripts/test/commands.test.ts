@@ -32,6 +32,12 @@ test("checks can be chosen by name, and an unknown name is refused", async () =>
   expect([machine.callsOf("good").length, machine.callsOf("bad").length]).toEqual([1, 0]);
 });
 
+test("checks can be left out by name", async () => {
+  const machine = machineWithSuites();
+  await runChecks([check("bad"), check("good")], ["--except", "bad"], recordingScreen());
+  expect([machine.callsOf("good").length, machine.callsOf("bad").length]).toEqual([1, 0]);
+});
+
 test("a suite that cannot run is named, and in CI is a failure", async () => {
   machineWithSuites();
   const browser = [check("browser", { obstacle: "it needs Chromium" })];

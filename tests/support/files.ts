@@ -1,6 +1,16 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { armor, Decrypter } from "age-encryption";
+
+export type Files = Record<string, string>;
+
+/** Writes each text to its path below a folder. One that starts with `#!` is made executable. */
+export function writeFiles(folder: string, files: Files) {
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  }
+}
 
 /** The bytes of every file below a folder, as one Latin-1 text. */
 export function everythingIn(folder: string) {

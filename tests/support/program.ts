@@ -64,6 +64,13 @@ export function start(program: string, args: string[], { cwd, env, leader = fals
   return started;
 }
 
+/** Runs a program that has to succeed, and gives its standard output. */
+export async function succeed(program: string, args: string[], options: Options) {
+  const { code, stdout, stderr } = await start(program, args, options).ended;
+  if (code !== 0) throw new Error(`${[program, ...args].join(" ")} ended with ${code}:\n${stdout}${stderr}`);
+  return stdout;
+}
+
 export function mnemose(args: string[], options: Options) {
   return start(MNEMOSE, args, options).ended;
 }

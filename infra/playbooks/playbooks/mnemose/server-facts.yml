@@ -56,7 +56,7 @@
         data: >-
           {%- set disks = [] -%}
           {%- for kind, size, available, mount in mnemose_df.stdout_lines[1:] | map('split', none, 3) -%}
-            {%- if mount == '/' or kind not in ['tmpfs', 'devtmpfs', 'efivarfs', 'overlay', 'squashfs'] -%}
+            {%- if mount == '/' or not (kind in ['tmpfs', 'overlay', 'squashfs'] or mount is match('/(dev|run|sys)(/|$)')) -%}
               {%- set _ = disks.append({'mount': mount, 'size_bytes': size | int, 'available_bytes': available | int}) -%}
             {%- endif -%}
           {%- endfor -%}
