@@ -92,6 +92,9 @@ pub enum Act<'a> {
     RemoveSecret {
         name: &'a str,
     },
+    EnrolExecutor {
+        public_key: &'a str,
+    },
     ReplayDeadLetter {
         queue: &'a str,
         message_id: &'a str,

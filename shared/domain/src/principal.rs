@@ -97,6 +97,8 @@ pub enum Permission {
     Probe,
     ReadCommands,
     RequestCommands,
+    /// Enrol as an executor, and take jobs.
+    Execute,
     /// Approve, reject and resolve commands, and file receipts.
     Approve,
     /// See the tenant's catalog, record, flags, artifacts and cloud projects.
@@ -164,6 +166,7 @@ impl Principal {
             Permission::Probe => is_system && is_full && matches!(role, Admin | Probe),
             Permission::ReadCommands => reads || role == Probe,
             Permission::RequestCommands => matches!(role, Admin | Operator | Agent | Probe),
+            Permission::Execute => role == Role::Executor,
             Permission::Approve => is_full && matches!(role, Admin | Operator),
             Permission::ReadSettings => reads,
             Permission::ActAsPerson => role.is_person(),

@@ -23,6 +23,9 @@ pub struct Request {
     /// Stops after the preview.
     #[serde(default)]
     pub dry_run: bool,
+    /// Makes it a dry run whose findings are kept as each server's drift.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub audit: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

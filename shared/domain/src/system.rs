@@ -39,6 +39,8 @@ pub const BUILD_VARIABLE: &str = "MNEMOSE_BUILD";
 pub const PROFILE_VARIABLE: &str = "MNEMOSE_PROFILE";
 /// The gateway's variable that holds the console's origin, to which notifications link.
 pub const CONSOLE_URL_VARIABLE: &str = "MNEMOSE_CONSOLE_URL";
+/// The gateway's variable that says whether executors are `allowed` or `refused`.
+pub const EXECUTORS_VARIABLE: &str = "MNEMOSE_EXECUTORS";
 
 /// How much an installation asks of the people who run it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -29,6 +29,7 @@ pub const NONCE: Limit = Limit { field: "nonce", max_chars: 128, shape: Shape::P
 pub const OPERATION: Limit = Limit { field: "operation's name", max_chars: 64, shape: Shape::Handle };
 pub const PROJECT_ID: Limit = Limit { field: "project id", max_chars: 128, shape: Shape::Label };
 pub const PROVIDER: Limit = Limit { field: "provider", max_chars: 64, shape: Shape::Handle };
+pub const PUBLIC_KEY: Limit = Limit { field: "public key", max_chars: 128, shape: Shape::Handle };
 pub const REASON: Limit = Limit { field: "reason", max_chars: 2000, shape: Shape::Prose };
 pub const RESOURCE: Limit = Limit { field: "name", max_chars: 64, shape: Shape::Handle };
 pub const SEARCH: Limit = Limit { field: "text to find", max_chars: 200, shape: Shape::Prose };
@@ -38,6 +39,7 @@ pub const SERVICE_TOKEN: Limit =
 pub const SLUG: Limit = Limit { field: "slug", max_chars: 64, shape: Shape::Handle };
 pub const SUMMARY: Limit = Limit { field: "summary", max_chars: 500, shape: Shape::Label };
 pub const TARGET: Limit = Limit { field: "target", max_chars: 128, shape: Shape::Label };
+pub const VERSION: Limit = Limit { field: "version", max_chars: 64, shape: Shape::Label };
 const EMAIL: Limit = Limit { field: "email address", max_chars: 254, shape: Shape::Label };
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

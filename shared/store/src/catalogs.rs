@@ -1,7 +1,7 @@
 //! A tenant's catalog. Each `apply` adds a version, and the latest one holds.
 
 use jiff::Timestamp;
-use mnemose_catalog::{Action, Catalog, FORMAT, MAX_BYTES, diff::Change};
+use mnemose_catalog::{Catalog, FORMAT, MAX_BYTES, Work, diff::Change, fleet};
 use mnemose_domain::{act::Act, command::Command, id::TenantId, principal::Principal, system};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -32,7 +32,7 @@ pub struct Difference {
 
 /// What a command is to do, by the catalog's `version`.
 pub(crate) struct Course {
-    pub action: Action,
+    pub work: Work,
     pub version: u32,
 }
 
@@ -69,9 +69,7 @@ pub(crate) async fn replan(
     let Applied { catalog, version, .. } =
         load_for(&*services.db, command.tenant, &command.request.operation).await?;
     Ok(match catalog.plan(command.id, &command.request, services.profile()?) {
-        Ok(plan) => {
-            command.terms.voided_by(&plan.terms).map_or(Ok(Course { action: plan.action, version }), Err)
-        }
+        Ok(plan) => command.terms.voided_by(&plan.terms).map_or(Ok(Course { work: plan.work, version }), Err),
         Err(cause) => Err(format!("the catalog has changed since the request, and now {cause}")),
     })
 }
@@ -136,8 +134,12 @@ fn parse(document: Value) -> Result<Catalog, Refusal> {
         return Err(invalid(format!("it is larger than the limit of {MAX_BYTES} bytes")));
     }
     let catalog = Catalog::deserialize(document).map_err(|cause| invalid(cause.to_string()))?;
-    let faults = catalog.check();
-    let shown =
-        faults.iter().take(FAULTS_SHOWN).map(|fault| format!("{} {}: {fault}", fault.kind, fault.index + 1));
-    if faults.is_empty() { Ok(catalog) } else { Err(invalid(shown.collect::<Vec<_>>().join("; "))) }
+    if catalog.fleets.is_empty() != catalog.repository.is_none() {
+        return Err(invalid("it pins a `repository` if, and only if, it has `fleets`".into()));
+    }
+    let declared =
+        catalog.check().into_iter().map(|fault| format!("{} {}: {fault}", fault.kind, fault.index + 1));
+    let faults = fleet::check(&catalog.fleets, &catalog.servers).into_iter().chain(declared);
+    let shown: Vec<_> = faults.take(FAULTS_SHOWN).collect();
+    if shown.is_empty() { Ok(catalog) } else { Err(invalid(shown.join("; "))) }
 }

@@ -14,7 +14,7 @@ use jiff::{SignedDuration, Timestamp};
 use mnemose_domain::{
     id::Uuid,
     key::KEY_SECRET,
-    system::{BUILD_VARIABLE, CONSOLE_URL_VARIABLE, PROFILE_VARIABLE},
+    system::{BUILD_VARIABLE, CONSOLE_URL_VARIABLE, EXECUTORS_VARIABLE, PROFILE_VARIABLE},
 };
 
 use crate::{
@@ -82,6 +82,7 @@ impl World {
             (BUILD_VARIABLE, "test-build".into()),
             (PROFILE_VARIABLE, "solo".into()),
             (CONSOLE_URL_VARIABLE, "https://console.example.com".into()),
+            (EXECUTORS_VARIABLE, "allowed".into()),
             (KEY_SECRET, "4b".repeat(32)),
         ];
         Self {

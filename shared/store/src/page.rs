@@ -39,6 +39,10 @@ impl Paging {
             .map(|first| Self { first, after })
     }
 
+    pub(crate) fn first(first: u32) -> Self {
+        Self { first, after: None }
+    }
+
     /// Reads a page of `select`, which must have a unique column `sort_key`.
     pub(crate) async fn read<T: DeserializeOwned>(
         &self,
@@ -57,9 +61,19 @@ impl Paging {
 
     /// A page of a list that is already in memory, and that only ever grows at its end.
     pub fn of<T>(&self, list: &str, items: impl IntoIterator<Item = T>) -> Result<Page<T>, Refusal> {
+        self.by_key(list, items.into_iter().enumerate().map(|(index, item)| (format!("{index:06}"), item)))
+    }
+
+    /// A page of a list that is already in memory, in the order of its unique keys.
+    pub(crate) fn by_key<T>(
+        &self,
+        list: &str,
+        keyed: impl Iterator<Item = (String, T)>,
+    ) -> Result<Page<T>, Refusal> {
         let start = self.start_in(list)?;
-        let keyed = items.into_iter().enumerate().map(|(index, item)| (format!("{index:06}"), item));
-        Ok(self.cut(list, keyed.filter(|(key, _)| *key > start).collect()))
+        let mut rest: Vec<_> = keyed.filter(|(key, _)| *key > start).collect();
+        rest.sort_by(|(one, _), (other, _)| one.cmp(other));
+        Ok(self.cut(list, rest))
     }
 
     /// One more than the page holds, to tell whether there is another.

@@ -9,7 +9,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use crate::{Rows, StoreError};
 
 /// A time as it is stored.
-#[derive(Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub(crate) struct Millis(#[serde(with = "millisecond::required")] pub Timestamp);
 
 pub(crate) fn all<T: DeserializeOwned>(rows: Rows) -> Result<Vec<T>, StoreError> {

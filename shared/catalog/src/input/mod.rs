@@ -129,6 +129,15 @@ impl InputSchema {
         self.properties().any(|(known, _)| known == name)
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.properties().map(|(name, _)| name.as_str())
+    }
+
+    /// Whether it takes no other properties than those that it lists.
+    pub(crate) fn is_closed(&self) -> bool {
+        matches!(self.additional_properties, None | Some(Others::Allowed(false)))
+    }
+
     /// What is wrong with the schema itself, by the keys that lead there.
     pub(crate) fn faults(&self) -> Vec<(Vec<String>, String)> {
         let mut faults = Vec::new();

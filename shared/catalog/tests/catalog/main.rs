@@ -3,6 +3,7 @@
 
 mod checks;
 mod differences;
+mod fleets;
 mod inputs;
 mod plans;
 mod replies;

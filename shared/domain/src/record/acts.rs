@@ -54,6 +54,7 @@ pub(super) fn sentence(who: &str, act: &Value) -> Option<String> {
         }
         "set-secret" => format!("set the secret {}, for {} only", text("name"), text("origin")),
         "remove-secret" => format!("removed the secret {}", text("name")),
+        "enrol-executor" => format!("enrolled as an executor, with the key {}", text("publicKey")),
         "replay-dead-letter" => {
             format!("replayed the dead letter {} of {}", text("messageId"), text("queue"))
         }

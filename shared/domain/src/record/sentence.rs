@@ -22,6 +22,8 @@ pub(super) struct Asked {
     pub operation: String,
     pub reason: Option<String>,
     pub dry_run: bool,
+    #[serde(default)]
+    pub audit: bool,
     pub terms: Terms,
 }
 
@@ -46,25 +48,31 @@ pub fn sentence(receipt: &Receipt) -> String {
     let who = who(receipt.actor.as_ref());
     let words = Subject::of(receipt).and_then(|subject| match subject {
         Subject::Request(asked) => Some(of_request(&who, &asked)),
-        Subject::Step(step) => Some(of_step(&who, &step, receipt.state)),
+        Subject::Step(step) => Some(of_step(&who, &step, receipt)),
         Subject::Act => acts::sentence(&who, &receipt.step),
     });
     let full_stop = |words: &str| if words.ends_with(".\"") { "" } else { "." };
     words.map_or_else(|| UNREADABLE.into(), |words| one_line(&words) + full_stop(&words))
 }
 
-fn of_request(who: &str, Asked { operation, reason, dry_run, terms }: &Asked) -> String {
-    let wish = if *dry_run { "for a dry run of" } else { "to run" };
+fn of_request(who: &str, Asked { operation, reason, dry_run, audit, terms }: &Asked) -> String {
+    let wish = match (audit, dry_run) {
+        (true, _) => "for a drift audit of",
+        (false, true) => "for a dry run of",
+        (false, false) => "to run",
+    };
     let target = terms.target.as_ref().map(|target| format!(" on {} in {}", target.id, target.environment));
     let reason = reason.as_deref().map_or_else(|| ", giving no reason".into(), |reason| saying(Some(reason)));
     format!("{who} asked {wish} {operation}{}{reason}", target.unwrap_or_default())
 }
 
-fn of_step(who: &str, step: &Step, state: Option<State>) -> String {
+fn of_step(who: &str, step: &Step, receipt: &Receipt) -> String {
+    let state = receipt.state;
     let again =
         if state == Some(State::Approved) { "; it is idempotent, so it will be tried again" } else { "" };
     match step {
         Step::AdmitRead => "It only reads, so it needed no approval".into(),
+        Step::Inspect { .. } => format!("{who} began its preview"),
         Step::Preview { .. } => "The dry run stopped after its preview".into(),
         Step::Hold { because, .. } => format!("It was held for a person, because {because}"),
         Step::License { licence, .. } => {
@@ -79,8 +87,10 @@ fn of_step(who: &str, step: &Step, state: Option<State>) -> String {
         Step::Approve(_) => format!("{who} approved it"),
         Step::Reject { reason } => format!("{who} rejected it{}", saying(reason.as_deref())),
         Step::Cancel { reason } => format!("{who} cancelled it{}", saying(reason.as_deref())),
+        Step::Stop { reason, .. } => format!("{who} cancelled it while it ran{}", saying(reason.as_deref())),
         Step::Expire => "Its time at the gate ran out".into(),
         Step::Refuse { cause } => format!("It was refused: {cause}"),
+        Step::Start { .. } if receipt.actor.is_some() => format!("{who} began an attempt to run it"),
         Step::Start { .. } => "An attempt to run it began".into(),
         Step::Withdraw { cause, .. } => format!("The attempt withdrew without acting: {cause}"),
         Step::Report { .. } => {
@@ -91,6 +101,7 @@ fn of_step(who: &str, step: &Step, state: Option<State>) -> String {
         Step::StartRollback { cause, .. } => format!("It did not verify, so a rollback began: {cause}"),
         Step::RollBack { .. } => "It was rolled back".into(),
         Step::Interrupt { cause, .. } => format!("The attempt was interrupted: {cause}{again}"),
+        Step::ExpireLease if state == Some(State::Refused) => "The preview fell silent".into(),
         Step::ExpireLease => format!("The attempt fell silent, so its outcome is unknown{again}"),
         Step::Abandon => "No runner moved it on, so Mnemose gave up on it".into(),
         Step::Restore => "It came back unfinished from a backup, so its outcome is unknown".into(),

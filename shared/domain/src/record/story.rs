@@ -1,18 +1,20 @@
 //! A command's story, told from its receipts and their evidence and from nothing else.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
     UNREADABLE,
-    phrase::{listed, one_line, shown, time, values},
+    phrase::{listed, one_line, quoted, shown, time, values},
     sentence,
     sentence::{Asked, Subject},
 };
 use crate::{
     autonomy::Licence,
     evidence::{BrokenEvidence, Evidence},
-    gate::Preview,
+    gate::{Forecast, Preview},
     lifecycle::{State, Step},
+    playbook::{Report, TaskResult},
     receipt::Receipt,
     terms::Risk,
 };
@@ -69,14 +71,21 @@ fn terms(Asked { terms, .. }: &Asked) -> String {
         Risk::Destructive => "destructive",
     };
     let input = if terms.input.is_empty() { "empty".into() } else { values(&terms.input) };
-    format!("The operation was declared as {risk}, and its input was {input}.")
+    let scope = terms.repository.as_ref().map(|digest| {
+        format!(" It was for {}, with the repository at {digest}.", listed(terms.servers().iter().cloned()))
+    });
+    format!("The operation was declared as {risk}, and its input was {input}.{}", scope.unwrap_or_default())
 }
 
-fn previewed(Preview { before, after, request }: &Preview) -> impl Iterator<Item = String> {
-    let found = match before {
-        None => "There was no preview, as the operation has no way to look beforehand.".into(),
-        Some(before) if before.is_empty() => "The preview named no values to show.".into(),
-        Some(before) => format!("The preview showed {}.", values(before)),
+fn previewed(Preview { before, after, request, forecast }: &Preview) -> impl Iterator<Item = String> {
+    let found = match (before, forecast) {
+        (_, Some(Forecast { changed, unpredicted, complete, .. })) => format!(
+            "Of the tasks, check mode foresaw a change in {changed} and could not predict {unpredicted}{}.",
+            if *complete { "" } else { ", and it stopped before the end" }
+        ),
+        (None, _) => "There was no preview, as the operation has no way to look beforehand.".into(),
+        (Some(before), _) if before.is_empty() => "The preview named no values to show.".into(),
+        (Some(before), _) => format!("The preview showed {}.", values(before)),
     };
     let expected = (!after.is_empty()).then(|| format!("The run was expected to leave {}.", values(after)));
     let request = request.as_ref().map(|request| format!("Its request would be {}.", http_request(request)));
@@ -104,7 +113,25 @@ fn observations(evidence: &Result<Evidence, BrokenEvidence>) -> Vec<String> {
     let exchanges = document["exchanges"].as_array().into_iter().flatten().map(exchange);
     let found = document.get("found").map(|found| format!("{looker} found {}.", shown(found)));
     let set = document.get("set").map(|set| format!("The run set {}.", shown(set)));
-    exchanges.chain(found).chain(set).collect()
+    exchanges.chain(found).chain(set).chain(played(&document)).collect()
+}
+
+fn played(document: &Value) -> Option<String> {
+    let report = Report::deserialize(document.get("report")?).ok()?;
+    let is_check = document["checkMode"] == true;
+    let outcomes = report.servers.iter().map(|(name, server)| {
+        let changed = server.tasks.iter().filter(|task| task.result == TaskResult::Changed);
+        let tasks = || listed(changed.collect::<Vec<_>>().iter().map(|task| quoted(&task.name)));
+        match server.failure() {
+            Some(failure) => format!("{name} {failure}"),
+            None if server.changed == 0 => format!("{name} had nothing to change"),
+            None => format!("{name} {} at {}", if is_check { "would change" } else { "changed" }, tasks()),
+        }
+    });
+    let [executor, playbook] =
+        ["executor", "playbook"].map(|field| document[field].as_str().unwrap_or_default());
+    let mode = if is_check { " in check mode" } else { "" };
+    (!report.servers.is_empty()).then(|| format!("{executor} ran {playbook}{mode}: {}.", listed(outcomes)))
 }
 
 fn exchange(exchange: &Value) -> String {

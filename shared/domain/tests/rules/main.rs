@@ -5,6 +5,7 @@ mod autonomy;
 mod formats;
 mod gate;
 mod lifecycle;
+mod playbook;
 mod record;
 mod requests;
 mod sentences;
@@ -66,7 +67,9 @@ fn terms(risk: Risk) -> Terms {
             id: "web".into(),
             environment: "staging".into(),
             digest: Digest::of(""),
+            servers: Vec::new(),
         }),
+        repository: None,
         rules: Rules { approvers: 0, approval_window: WINDOW, autonomy: None, digest: Digest::of("") },
     }
 }

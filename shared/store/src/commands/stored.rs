@@ -16,10 +16,10 @@ use crate::{
     row::{self, Millis},
 };
 
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 #[derive(Deserialize)]
-pub(super) struct Row {
+pub(crate) struct Row {
     tenant_id: TenantId,
     id: CommandId,
     format: u32,
@@ -59,8 +59,8 @@ pub(super) fn insert(command: &Command) -> Statement {
     sql!(
         "INSERT INTO commands (tenant_id, id, format, request, terms, requester, requested_at, recency, operation,
                                target, requested_by, idempotency_key, environment, operation_digest, target_digest,
-                               input_digest, gate, version, state, due_at)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)",
+                               input_digest, gate, version, state, due_at, expires_at, on_executor)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22)",
         command.tenant,
         command.id,
         FORMAT,
@@ -80,17 +80,14 @@ pub(super) fn insert(command: &Command) -> Statement {
         json!(command.gate),
         command.progress.version,
         command.progress.state,
-        command.requested_at + STALLED_AFTER,
+        due_at(command, command.requested_at),
+        command.gate.expires_at,
+        terms.needs_executor(),
     )
 }
 
 pub(crate) fn update(command: &Command, now: Timestamp) -> Statement {
     let Command { gate, progress, .. } = command;
-    let due_at = match progress.state {
-        State::AwaitingApproval => gate.expires_at,
-        state if state.is_final() => None,
-        _ => Some(progress.current_lease().map_or(now + STALLED_AFTER, |lease| lease.expires_at)),
-    };
     sql!(
         "UPDATE commands
          SET version = ?3, state = ?4, attempts = ?5, attempt_id = ?6, lease_expires_at = ?7, failure = ?8,
@@ -109,8 +106,18 @@ pub(crate) fn update(command: &Command, now: Timestamp) -> Statement {
         json!(gate),
         gate.licence.is_some(),
         gate.expires_at,
-        due_at,
+        due_at(command, now),
     )
+}
+
+/// When the sweep is to look at it. No message hurries a person or an executor.
+fn due_at(Command { terms, gate, progress, .. }: &Command, now: Timestamp) -> Option<Timestamp> {
+    match (progress.state, progress.current_lease()) {
+        (state, _) if state.is_final() => None,
+        (_, Some(lease)) => Some(lease.expires_at),
+        (state, None) if state == State::AwaitingApproval || terms.needs_executor() => gate.expires_at,
+        (_, None) => Some(now + STALLED_AFTER),
+    }
 }
 
 impl TryFrom<Row> for Command {

@@ -3,6 +3,8 @@
 mod autonomy;
 mod chaos;
 mod commands;
+mod executors;
+mod farm;
 mod faults;
 mod gate;
 mod messages;

@@ -60,6 +60,12 @@ impl Call {
         );
     }
 
+    /// Logs a fault of ours, and gives what the client may be told of it.
+    pub fn conceal(&self, error: &str) -> String {
+        self.log_error("request.failed", error);
+        format!("internal error; the gateway's log has the cause, under request {}", self.id)
+    }
+
     /// Makes the call available to [`resolve`].
     pub fn attach(&self, request: async_graphql::Request) -> async_graphql::Request {
         request.data(SendWrapper::new(self.clone()))

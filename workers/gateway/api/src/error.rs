@@ -87,8 +87,7 @@ pub(crate) fn status_of(error: &Error) -> u16 {
 /// async-graphql's complaint about the request.
 pub(crate) fn disclose(call: &Call, error: &mut ServerError) {
     if error.source.take().is_some() {
-        call.log_error("request.failed", &error.message);
-        error.message = format!("internal error; the gateway's log has the cause, under request {}", call.id);
+        error.message = call.conceal(&error.message);
         error.extensions.insert(Code::Internal.extensions()).set("requestId", call.id.to_string());
     } else {
         error.extensions.get_or_insert_with(|| Code::BadInput.extensions());

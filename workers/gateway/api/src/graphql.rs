@@ -12,14 +12,14 @@ use mnemose_domain::act::Act;
 use mnemose_store::refusals;
 
 use crate::{
-    Request, Response, access, auth,
+    Request, Response, access,
+    admission::{Turned, admit},
     call::Call,
-    client_version, cors,
+    cors,
     decode::decode,
     error::{Code, bad_input, status_of},
     limits::{cost, database::Meter, text},
     outline,
-    rate::{self, Throttled},
     registry::registry,
     reply::{MediaType, Reply},
     schema::SCHEMA,
@@ -36,7 +36,8 @@ pub(crate) async fn answer(mut call: Call, http: &Request) -> Response {
     };
     let reply = match admission {
         Err(Turned::Throttled(throttled)) => throttled.into(),
-        Err(Turned::Away(reply)) => reply,
+        Err(Turned::Outdated(cause)) => Reply::refusal(400, Code::ClientTooOld.error(cause)),
+        Err(Turned::Denied(error)) => Reply::denial(error),
         Ok(()) if http.method == "OPTIONS" => match origin.preflight() {
             Ok(response) => return origin.mark(response),
             Err(error) => Reply::refusal(403, error),
@@ -49,25 +50,6 @@ pub(crate) async fn answer(mut call: Call, http: &Request) -> Response {
     let mut response = reply.send(&call, media_type.unwrap_or(MediaType::Json));
     response.headers.extend(call.take_cookie().map(|cookie| ("set-cookie", cookie)));
     origin.mark(response)
-}
-
-enum Turned {
-    Throttled(Throttled),
-    Away(Reply),
-}
-
-/// Identifies the caller, and counts the request against their rate.
-async fn admit(call: &mut Call, http: &Request) -> Result<(), Turned> {
-    let runtime = call.services.runtime.clone();
-    let ticket = rate::enter(http, runtime.now()).map_err(Turned::Throttled)?;
-    let caller = auth::identify(call, http).await;
-    let principal = caller.as_ref().ok().and_then(|caller| caller.principal());
-    ticket.settle(principal.map(|principal| principal.id), runtime.now()).map_err(Turned::Throttled)?;
-
-    client_version::check(http.header("mnemose-client"))
-        .map_err(|cause| Turned::Away(Reply::refusal(400, Code::ClientTooOld.error(cause))))?;
-    call.caller = caller.map_err(|error| Turned::Away(Reply::denial(error)))?;
-    Ok(())
 }
 
 async fn execute(call: &Call, http: &Request, meter: &Meter) -> Result<Reply, Reply> {

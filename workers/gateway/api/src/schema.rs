@@ -7,6 +7,7 @@ mod commands;
 mod connection;
 mod date_time;
 mod dead_letters;
+mod execution;
 mod gate;
 mod identity;
 mod marketplace;
@@ -16,6 +17,7 @@ mod platform;
 mod proposals;
 mod record;
 mod secrets;
+mod servers;
 mod settings;
 mod tenants;
 mod tokens;
@@ -38,6 +40,7 @@ pub(crate) struct Query(
     commands::CommandQuery,
     catalog::CatalogQuery,
     secrets::SecretQuery,
+    servers::ServerQuery,
     notifications::NotificationQuery,
     dead_letters::DeadLetterQuery,
     proposals::ProposalQuery,

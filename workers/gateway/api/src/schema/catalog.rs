@@ -67,8 +67,9 @@ impl Catalog {
         self.0.applied_at.map(DateTime)
     }
 
-    /// All of it: `format`, and lists of `origins`, `targets`, `operations`, `policies` and
-    /// `notifications` as a project's files declare them.
+    /// All of it: `format`, and lists of `origins`, `targets`, `operations`, `policies`,
+    /// `notifications` and `fleets` as a project's files declare them; and the `servers` and
+    /// `repository` that `apply` found.
     async fn document(&self) -> Value {
         json!(self.0.catalog)
     }
@@ -85,6 +86,7 @@ impl Catalog {
             risk: builtin.risk().into(),
             input_schema: builtin.input().to_json(),
             targets: Vec::new(),
+            runs_on: RunsOn::Runner,
         });
         let all = builtins.chain(self.0.catalog.operations.iter().map(Operation::from));
         Ok(paging(first, after)?.of("operations", all).map_err(refused)?.into())
@@ -128,8 +130,19 @@ struct Operation {
     risk: Risk,
     /// The JSON Schema of its input.
     input_schema: Value,
-    /// The ids of the targets that it may act on.
+    /// The ids of the targets that it may act on. An executor's may act on any part of them.
     targets: Vec<String>,
+    /// What runs it.
+    runs_on: RunsOn,
+}
+
+/// What runs an operation.
+#[derive(Clone, Copy, PartialEq, Eq, Enum)]
+enum RunsOn {
+    /// It is built in, or made of HTTP requests.
+    Runner,
+    /// It is an Ansible playbook.
+    Executor,
 }
 
 connection!(OperationConnection of Operation);
@@ -142,6 +155,7 @@ impl From<&resource::Operation> for Operation {
             risk: operation.risk.into(),
             input_schema: operation.input.to_json(),
             targets: operation.targets.clone(),
+            runs_on: if operation.ansible.is_some() { RunsOn::Executor } else { RunsOn::Runner },
         }
     }
 }
@@ -191,7 +205,7 @@ impl From<Difference> for CatalogDifference {
 /// A resource that is added, changed or removed.
 #[derive(SimpleObject)]
 struct CatalogChange {
-    /// `Origin`, `Target`, `Operation`, `Policy` or `Notification`.
+    /// `Origin`, `Target`, `Operation`, `Policy`, `Notification`, `Fleet`, `Server` or `Repository`.
     kind: String,
     /// Its name.
     name: String,

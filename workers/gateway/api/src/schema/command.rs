@@ -1,7 +1,7 @@
 //! A command, as clients see it.
 
 use async_graphql::{Context, Enum, ID, Object, Result, SimpleObject};
-use mnemose_domain::{id::TenantId, lifecycle::State};
+use mnemose_domain::{digest::Digest, id::TenantId, lifecycle::State};
 use mnemose_store::{
     commands::{Observation, Record},
     evidence,
@@ -12,6 +12,7 @@ use super::{
     catalog::Risk,
     connection::{connection, paging},
     date_time::DateTime,
+    execution::Execution,
     gate::{Actor, Gate, Resolution},
 };
 use crate::{
@@ -77,6 +78,16 @@ impl Command {
         self.0.command.request.dry_run
     }
 
+    /// Whether it is a drift audit.
+    async fn audit(&self) -> bool {
+        self.0.command.request.audit
+    }
+
+    /// Its servers and its executor; null unless it runs a playbook.
+    async fn execution(&self) -> Option<Execution<'_>> {
+        Execution::of(&self.0)
+    }
+
     /// Who asked.
     async fn requested_by(&self) -> Actor {
         self.0.command.requester.clone().into()
@@ -110,7 +121,7 @@ impl Command {
     /// The command whose hold on the target keeps this one from running, if one does.
     async fn blocked_by(&self) -> Option<ID> {
         let is_waiting = matches!(self.0.command.progress.state, State::AwaitingApproval | State::Approved);
-        self.0.locked_by.filter(|&holder| is_waiting && holder != self.0.command.id).map(Into::into)
+        self.0.locked_by.filter(|_| is_waiting).map(Into::into)
     }
 
     /// Who looked into it after it was interrupted; null if nobody has.
@@ -210,20 +221,23 @@ impl Evidence {
 
     /// The document, read from the reports bucket and checked against the digest.
     async fn document(&self, context: &Context<'_>) -> Result<Value> {
-        resolve(context, async |call| {
-            let found =
-                evidence::read(&*call.services.reports, self.tenant, self.seen.digest.clone()).await?;
-            let evidence = found.map_err(|broken| Code::NotFound.error(broken))?;
-            Ok(serde_json::from_slice(&evidence.document)?)
-        })
-        .await
+        read_document(context, self.tenant, &self.seen.digest).await
     }
+}
+
+pub(super) async fn read_document(context: &Context<'_>, tenant: TenantId, digest: &Digest) -> Result<Value> {
+    resolve(context, async |call| {
+        let found = evidence::read(&*call.services.reports, tenant, digest.clone()).await?;
+        let evidence = found.map_err(|broken| Code::NotFound.error(broken))?;
+        Ok(serde_json::from_slice(&evidence.document)?)
+    })
+    .await
 }
 
 /// A part of a command's life.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]
 #[graphql(remote = "mnemose_domain::evidence::Phase")]
-enum Phase {
+pub(super) enum Phase {
     /// The preconditions and the preview, before the gate.
     Preview,
     /// The second look at those, then the run itself.

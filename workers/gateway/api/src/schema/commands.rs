@@ -69,13 +69,13 @@ impl CommandMutation {
         context: &Context<'_>,
         #[graphql(desc = "What to run, and why.")] input: RequestCommandInput,
     ) -> Result<Command> {
-        let RequestCommandInput { operation, input, target, reason, idempotency_key, dry_run } = input;
+        let RequestCommandInput { operation, input, target, reason, idempotency_key, dry_run, audit } = input;
         let input = match input {
             None => Map::new(),
             Some(Value::Object(fields)) => fields,
             Some(_) => return Err(bad_input("an operation's input must be a JSON object")),
         };
-        let request = Request { operation, input, target, reason, idempotency_key, dry_run };
+        let request = Request { operation, input, target, reason, idempotency_key, dry_run, audit };
         act(context, async |services, by| commands::request(services, by, request).await).await
     }
 
@@ -105,7 +105,8 @@ impl CommandMutation {
         act(context, async |services, by| commands::reject(services, by, id, reason).await).await
     }
 
-    /// Withdraws a command that has not started. Its requester may, and so may whoever can approve.
+    /// Withdraws a command that has not started, or stops a playbook that has. Its requester may, and so
+    /// may whoever can approve.
     async fn cancel_command(
         &self,
         context: &Context<'_>,
@@ -146,6 +147,9 @@ struct RequestCommandInput {
     /// Checks the preconditions and takes the preview, and stops there.
     #[graphql(default)]
     dry_run: bool,
+    /// Makes it a dry run of a playbook, whose findings are kept as each server's drift.
+    #[graphql(default)]
+    audit: bool,
 }
 
 /// Narrows a list of commands.

@@ -10,7 +10,7 @@ use mnemose_domain::{
 };
 use serde_json::Value;
 
-use super::{date_time::DateTime, members::Role};
+use super::{date_time::DateTime, execution::Forecast, members::Role};
 use crate::call::resolve;
 
 pub(super) struct Gate<'a>(pub &'a Command);
@@ -20,7 +20,9 @@ pub(super) struct Gate<'a>(pub &'a Command);
 impl Gate<'_> {
     /// What a run would do; null for a read, and until the runner has looked.
     async fn preview(&self) -> Option<Preview> {
-        self.0.gate.preview.clone().map(Into::into)
+        let gate::Preview { before, after, request, forecast } = self.0.gate.preview.clone()?;
+        let forecast = forecast.map(|forecast| Forecast(self.0.tenant, forecast));
+        Some(Preview { before: before.map(Into::into), after: after.into(), request, forecast })
     }
 
     /// What `approveCommand` needs: a digest of the operation, input, target, policy and preview.
@@ -80,14 +82,10 @@ struct Preview {
     before: Option<Value>,
     /// What the verify step will expect, for those of the same names that it checks.
     after: Value,
-    /// The run's exact HTTP request, with secrets by name; null for a built-in operation.
+    /// The run's exact HTTP request, with secrets by name; null for any other kind of operation.
     request: Option<Value>,
-}
-
-impl From<gate::Preview> for Preview {
-    fn from(gate::Preview { before, after, request }: gate::Preview) -> Self {
-        Self { before: before.map(Into::into), after: after.into(), request }
-    }
+    /// What a playbook showed in check mode; null for any other operation.
+    forecast: Option<Forecast>,
 }
 
 /// A member, as they were when they acted.

@@ -127,6 +127,8 @@ enum Permission {
     ReadCommands,
     /// Request commands, and cancel their own.
     RequestCommands,
+    /// Enrol as an executor, and take jobs.
+    Execute,
     /// Approve, reject, cancel and resolve commands, and file receipts.
     Approve,
     /// See the catalog, the record, flags, artifacts and cloud projects.

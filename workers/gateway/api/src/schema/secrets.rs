@@ -44,6 +44,21 @@ impl SecretMutation {
             .await
     }
 
+    /// Stores a secret that is sealed to the executors, in place of any of that name. Mnemose cannot read it.
+    async fn set_sealed_secret(
+        &self,
+        context: &Context<'_>,
+        #[graphql(desc = "What the catalog calls it.")] name: String,
+        #[graphql(
+            desc = "An armoured age file, of up to 64 KiB, that holds JSON with `format: 1`, `name` and `value`."
+        )]
+        sealed: String,
+        #[graphql(desc = "The `publicKey` of each executor that it is sealed to.")] recipients: Vec<String>,
+    ) -> Result<Secret> {
+        act(context, async |services, by| secrets::set_sealed(services, by, &name, sealed, &recipients).await)
+            .await
+    }
+
     /// Removes a secret. Commands that need it are refused from then on.
     async fn remove_secret(
         &self,
@@ -59,7 +74,7 @@ impl SecretMutation {
 struct Secret {
     /// What the catalog calls it.
     name: String,
-    /// The only origin that it is sent to.
+    /// The only origin that it is sent to, or `executors`.
     origin: String,
     /// When it was last set.
     set_at: DateTime,

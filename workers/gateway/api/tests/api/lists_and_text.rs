@@ -23,8 +23,8 @@ fn every_list_is_a_connection_or_has_a_fixed_bound() {
                 .map(|field| &field["name"]),
         );
     }
-    let by_the_catalogs_size = ["changes", "warnings", "targets", "testNotifications"];
-    let by_a_stated_limit = ["approvals", "history", "outcomes", "corsOrigins", "setCorsOrigins"];
+    let by_the_catalogs_size = ["changes", "warnings", "targets", "testNotifications", "groups", "readings"];
+    let by_a_stated_limit = ["approvals", "history", "outcomes", "corsOrigins", "setCorsOrigins", "servers"];
     let by_their_nature = ["permissions", "probeStorage", "story"];
     let bounded = [&by_the_catalogs_size[..], &by_a_stated_limit, &by_their_nature].concat();
     lists.retain(|name| !bounded.contains(&name.as_str().unwrap()));

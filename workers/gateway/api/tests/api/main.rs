@@ -3,6 +3,7 @@
 mod access;
 mod commands;
 mod every_field;
+mod executor;
 mod http;
 mod limits;
 mod lists_and_text;

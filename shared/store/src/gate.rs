@@ -1,53 +1,60 @@
-//! The runner's side of the gate. All that could have changed since a command was approved is a
-//! condition of the batch that starts it.
+//! The gate, as the runner and the executors meet it. All that could have changed since a command was
+//! approved is a condition of the batch that starts it.
 
 use mnemose_domain::{
     autonomy::Unlicensed,
     command::{Command, Grounds},
+    digest::Digest,
     evidence::Phase,
+    gate::Preview,
     id::AttemptId,
     lifecycle::{State, Step},
+    principal::Actor,
     system,
 };
 
-use super::{
-    performer::{Performer, Trouble},
-    refuse,
-};
 use crate::{
-    Services, StoreError, catalogs,
+    Services, Statement, StoreError, catalogs,
     change::{Change, Outcome, commit_step},
     commands, evidence, history, identity, locks, tenants,
 };
 
 /// Why a command did not pass.
-enum Stop {
+pub(crate) enum Stop {
     Refuse(String),
     /// What the decision rested on has changed since it was read.
     LookAgain,
-    /// Whoever frees the target wakes the command.
+    /// Whoever frees the target wakes the command, or an executor finds it free.
     Wait,
 }
 
-/// Previews a new command and decides who must agree to it. Gives it if it may now be started.
-pub(super) async fn admit(
-    services: &Services,
-    performer: &Performer<'_>,
-    command: Command,
-) -> Result<Option<Command>, StoreError> {
-    let (changes, dry_run) = (command.terms.changes_things(), command.request.dry_run);
-    if command.progress.state == State::Approved || !(changes || dry_run) {
-        return Ok(Some(command));
-    }
-    let mut session = performer.session(&command, services.runtime.now() + command.terms.time_limit);
-    let preview = session.inspect().await?;
-    let seen = evidence::write(services, &command, Phase::Preview, session.take_seen()).await?;
+pub(crate) struct Start {
+    pub attempt: AttemptId,
+    /// Of the catalog that gave the command's work.
+    pub catalog_version: u32,
+    /// The executor that is to run it, and the write that gives it the job.
+    pub executor: Option<(Actor, Statement)>,
+}
 
+pub(crate) fn needs_preview(command: &Command) -> bool {
+    command.terms.changes_things() || command.request.dry_run
+}
+
+/// Decides who must agree to a command, now that its preview is taken or has failed.
+pub(crate) async fn judge(
+    services: &Services,
+    command: &Command,
+    preview: Result<Preview, String>,
+    seen: Option<Digest>,
+) -> Result<Change<Stop>, StoreError> {
     let now = services.runtime.now();
     let step = match preview {
-        Err(Trouble::Failed(cause) | Trouble::Unknown(cause)) => Step::Refuse { cause },
-        Ok(preview) if dry_run => Step::Preview { preview },
-        Ok(preview) => match history::license(&*services.db, &command, now).await? {
+        Err(cause) => Step::Refuse { cause },
+        Ok(preview) if command.request.dry_run => Step::Preview { preview },
+        Ok(preview) if preview.forecast.as_ref().is_some_and(|forecast| !forecast.complete) => {
+            Step::Hold { preview, because: "check mode could not come to the end of its playbook".into() }
+        }
+        Ok(preview) => match history::license(&*services.db, command, now).await? {
             Ok(licence) => Step::License { preview, licence },
             Err(because) => Step::Hold { preview, because: because.to_string() },
         },
@@ -55,20 +62,19 @@ pub(super) async fn admit(
     let mut change = Change::new(command.clone(), now);
     change.take(&step, Grounds { actor: None, evidence: seen.clone() })?;
     if let Some(digest) = &seen {
-        change.include(evidence::insert(&command, Phase::Preview, digest, false));
+        change.include(evidence::insert(command, Phase::Preview, digest, false));
     }
     if matches!(step, Step::License { .. } | Step::Hold { .. }) {
         change.stop_if(tenants::is_frozen(command.tenant), Stop::Refuse(tenants::FROZEN.into()));
     }
-    Ok(pass(services, command, change).await?.filter(|command| command.progress.state == State::Approved))
+    Ok(change)
 }
 
 /// Gives the command if `attempt` now holds it.
-pub(super) async fn start(
+pub(crate) async fn start(
     services: &Services,
     command: Command,
-    attempt: AttemptId,
-    catalog_version: u32,
+    Start { attempt, catalog_version, executor }: Start,
 ) -> Result<Option<Command>, StoreError> {
     let (tenant, now) = (command.tenant, services.runtime.now());
     let (is_licensed, is_first) = (command.gate.licence.is_some(), command.progress.attempts == 0);
@@ -91,7 +97,9 @@ pub(super) async fn start(
     if command.progress.state == State::Requested {
         change.take(&Step::AdmitRead, Grounds::default())?;
     }
-    change.take(&Step::Start { attempt }, Grounds::default())?;
+    let (actor, job) = executor.unzip();
+    change.take(&Step::Start { attempt }, Grounds { actor, evidence: None })?;
+    job.into_iter().for_each(|job| change.include(job));
     change.stop_if(tenants::is_suspended(tenant), Stop::Refuse(tenants::SUSPENDED.into()));
     if command.request.operation != system::PING {
         change.stop_if(catalogs::is_newer_than(tenant, catalog_version), Stop::LookAgain);
@@ -113,7 +121,7 @@ pub(super) async fn start(
 }
 
 /// `command` is as it stood before the change.
-async fn pass(
+pub(crate) async fn pass(
     services: &Services,
     command: Command,
     change: Change<Stop>,
@@ -125,4 +133,8 @@ async fn pass(
         Outcome::Stopped(Stop::Wait) | Outcome::Overtaken => {}
     }
     Ok(None)
+}
+
+pub(crate) async fn refuse(services: &Services, command: Command, cause: String) -> Result<(), StoreError> {
+    commit_step(services, command, &Step::Refuse { cause }, Grounds::default()).await.map(drop)
 }

@@ -3,6 +3,8 @@
 //! Each is encrypted with its tenant, name and origin as associated data. So even someone who can
 //! write to the database cannot point one at another origin.
 
+mod sealed;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use chacha20poly1305::{
@@ -16,10 +18,12 @@ use mnemose_catalog::{
     parse_origin,
     resource::Notification,
 };
-use mnemose_domain::{act::Act, id::TenantId, key::Key, principal::Principal, text};
+use mnemose_domain::{act::Act, executor::SECRET_ORIGIN, id::TenantId, key::Key, principal::Principal, text};
 use serde::Deserialize;
 use serde_json::json;
 
+pub(crate) use self::sealed::sealed_to;
+pub use self::sealed::set_sealed;
 use crate::{
     Database, Page, Paging, Refusal, ServiceError, Services, StoreError, catalogs,
     database::{query, sql},
@@ -86,16 +90,32 @@ pub async fn set(
     let key = services.install_key()?;
     let sealed = seal(services, &key, &context(by.tenant, name, &origin), value).map_err(StoreError::from)?;
 
-    let mut transaction = change(services, by, &catalog, ("replace", name)).await?;
-    transaction.record(by.tenant, &Act::SetSecret { name, origin: &origin });
+    store(
+        services,
+        by,
+        &catalog,
+        Sealed { name: name.into(), origin, format: FORMAT, key_id: key.id(), sealed },
+    )
+    .await
+}
+
+async fn store(
+    services: &Services,
+    by: &Principal,
+    catalog: &Catalog,
+    secret: Sealed,
+) -> Result<Secret, Refusal> {
+    let Sealed { name, origin, format, key_id, sealed } = secret;
+    let mut transaction = change(services, by, catalog, ("replace", &name)).await?;
+    transaction.record(by.tenant, &Act::SetSecret { name: &name, origin: &origin });
     let upsert = sql!(
         "INSERT OR REPLACE INTO secrets (tenant_id, name, origin, format, key_id, sealed, set_at)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) RETURNING name, origin, set_at",
         by.tenant,
         name,
         origin,
-        FORMAT,
-        key.id(),
+        format,
+        key_id,
         sealed,
         transaction.now,
     );
@@ -215,6 +235,9 @@ fn choose_origin(catalog: &Catalog, name: &str, origin: Option<&str>) -> Result<
     let uses = catalog.secret_uses().into_iter().filter(|(secret, _)| *secret == name);
     let mut origins: BTreeSet<_> = uses.map(|(_, origin)| origin).collect();
     match (origins.pop_first(), origins.is_empty()) {
+        (Some(only), true) if only == SECRET_ORIGIN => Err(Refusal::Invalid(format!(
+            "the catalog gives {name} to playbooks, so it must be sealed to the executors; use `mnemose secret set`"
+        ))),
         (Some(only), true) => Ok(only),
         (Some(_), false) => Err(Refusal::Invalid(format!(
             "the catalog sends {name} to several origins; name the one that it is for"

@@ -1,0 +1,155 @@
+//! Takes an executor's report on one playbook, and decides what it means for the command.
+//!
+//! The report's evidence, the command's step and the job's next phase are one batch. So a report that
+//! is delivered twice counts once, and is answered the same both times.
+
+use mnemose_domain::{
+    command::Grounds,
+    digest::Digest,
+    evidence::Phase,
+    executor::Answer,
+    gate::Preview,
+    id::AttemptId,
+    lifecycle::{State, Step},
+    playbook::{Report, Shortfall},
+    principal::Principal,
+};
+use serde_json::{Map, json};
+
+use super::jobs::{self, Assignment};
+use crate::{
+    Services, StoreError,
+    change::{Change, Outcome},
+    commands::TRIES,
+    evidence,
+    gate::{self, Stop},
+    servers,
+    transaction::{failed_guard, guard},
+};
+
+pub(super) async fn take(
+    services: &Services,
+    by: &Principal,
+    (attempt, phase): (AttemptId, Phase),
+    report: &Report,
+) -> Result<Answer, StoreError> {
+    let mut written = None;
+    for _ in 0..TRIES {
+        let Some(assignment) = Assignment::load(services, by, attempt).await? else {
+            return Ok(Answer::Nothing);
+        };
+        if assignment.phase != phase {
+            return Ok(assignment.answer());
+        }
+        let seen = match written.take() {
+            Some(digest) => digest,
+            None => write_evidence(services, by, &assignment, report).await?,
+        };
+        if assignment.is_held() {
+            conclude(services, &assignment, report, &seen).await?;
+        } else {
+            keep_late(services, &assignment, &seen).await?;
+        }
+        written = Some(seen);
+    }
+    Err(StoreError::Contended)
+}
+
+async fn write_evidence(
+    services: &Services,
+    by: &Principal,
+    assignment: &Assignment,
+    report: &Report,
+) -> Result<Digest, StoreError> {
+    let job = assignment.job();
+    let seen = [
+        ("executor", json!(by.name)),
+        ("playbook", json!(job.playbook)),
+        ("checkMode", json!(job.check_mode)),
+        ("repository", json!(job.repository)),
+        ("report", json!(report)),
+    ];
+    let seen = Map::from_iter(seen.map(|(name, value)| (name.to_owned(), value)));
+    Ok(evidence::put(services, &assignment.command, assignment.phase, seen).await?)
+}
+
+/// Changes nothing if another writer has come first.
+async fn conclude(
+    services: &Services,
+    assignment: &Assignment,
+    report: &Report,
+    seen: &Digest,
+) -> Result<(), StoreError> {
+    let Assignment { command, attempt, phase, orders } = assignment;
+    let (now, demand) = (services.runtime.now(), orders.playbooks.demand(command, *phase));
+    let verdict = report.meets(demand, command.terms.servers());
+
+    let mut change = if *phase == Phase::Preview {
+        let preview = Preview { forecast: Some(report.forecast(seen.clone())), ..Preview::default() };
+        let preview = verdict.map(|()| preview).map_err(Shortfall::into_cause);
+        gate::judge(services, command, preview, Some(seen.clone())).await?
+    } else {
+        let mut change = Change::new(command.clone(), now);
+        change
+            .take(&step_after(assignment, verdict), Grounds { actor: None, evidence: Some(seen.clone()) })?;
+        change.include(evidence::insert(command, *phase, seen, false));
+        if !command.terms.changes_things() && change.command().progress.state == State::Verifying {
+            change.take(&Step::Verify { attempt: *attempt }, Grounds::default())?;
+        }
+        change
+    };
+    let progress = &change.command().progress;
+    let next = (progress.state == State::Verifying).then_some(if progress.failure.is_some() {
+        Phase::Rollback
+    } else {
+        Phase::Verify
+    });
+    change.include(jobs::advance(command.tenant, *attempt, next));
+    if command.request.audit || (orders.playbooks.ansible.keep && *phase == Phase::Run) {
+        change.include(servers::note_readings(command, report, demand, now));
+    }
+
+    if let Outcome::Stopped(Stop::Refuse(cause)) = change.commit(services).await? {
+        let mut change = gate::judge(services, command, Err(cause), Some(seen.clone())).await?;
+        change.include(jobs::advance(command.tenant, *attempt, None));
+        change.commit(services).await?;
+    }
+    Ok(())
+}
+
+fn step_after(assignment: &Assignment, verdict: Result<(), Shortfall>) -> Step {
+    use {Phase::*, Shortfall::*};
+
+    let &Assignment { ref command, attempt, phase, ref orders } = assignment;
+    let stopped_by = command.gate.stopped_by.as_ref();
+    let may_roll_back = orders.playbooks.ansible.rollback.is_some() && stopped_by.is_none();
+    let first = command.progress.failure.clone();
+    let then = |cause: String| {
+        first.iter().fold(cause, |cause, first| format!("{first}; then, in the rollback, {cause}"))
+    };
+    let interrupt = |cause: String| {
+        let cause = stopped_by.map_or(cause, |by| format!("{} cancelled it while it ran", by.name));
+        Step::Interrupt { attempt, cause: format!("{}, so the outcome is unknown", then(cause)) }
+    };
+    match (phase, verdict) {
+        (Preview | Run, Ok(())) => Step::Report { attempt },
+        (Verify, Ok(())) => Step::Verify { attempt },
+        (Rollback, Ok(())) => Step::RollBack { attempt, cause: first.clone().unwrap_or_default() },
+        (Run, Err(NotStarted(cause))) => Step::Withdraw { attempt, cause },
+        (Verify, Err(NotStarted(cause))) => interrupt(format!("its verification could not start: {cause}")),
+        (_, Err(Unknown(cause))) if command.terms.changes_things() => interrupt(cause),
+        (Verify, Err(Failed(cause))) if may_roll_back => Step::StartRollback { attempt, cause },
+        (_, Err(shortfall)) => Step::Fail { attempt, cause: then(shortfall.into_cause()) },
+    }
+}
+
+async fn keep_late(services: &Services, assignment: &Assignment, seen: &Digest) -> Result<(), StoreError> {
+    let &Assignment { ref command, attempt, phase, .. } = assignment;
+    let mut batch =
+        vec![guard(0, jobs::is_over(command.tenant, attempt)), jobs::advance(command.tenant, attempt, None)];
+    batch.extend(evidence::insert_late(command, (attempt, phase), seen, services.runtime.now()));
+    match services.db.batch(batch).await {
+        Err(error) if failed_guard(&error).is_none() => Err(error.into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,106 @@
+//! The fleet's servers, as the catalog has them, each beside what was last seen of it.
+
+use jiff::Timestamp;
+use mnemose_catalog::fleet;
+use mnemose_domain::{
+    command::Command,
+    id::{CommandId, TenantId},
+    playbook::{Demand, Report},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    Database, Page, Paging, Refusal, Statement, StoreError, catalogs,
+    database::{query, sql},
+    row,
+};
+
+/// Of one server's result, so that a page of them stays small. The evidence has the whole of it.
+const MAX_DATA_BYTES: usize = 16 * 1024;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Server {
+    pub declared: fleet::Server,
+    pub environment: String,
+    /// By operation.
+    pub readings: Vec<Reading>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct Reading {
+    server: String,
+    pub operation: String,
+    pub status: Status,
+    #[serde(deserialize_with = "row::json_column")]
+    pub data: Value,
+    pub cause: Option<String>,
+    pub command_id: CommandId,
+    #[serde(with = "row::millisecond::required")]
+    pub observed_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Read,
+    InSync,
+    Drifted,
+    Unknown,
+}
+
+/// By name.
+pub async fn list(db: &dyn Database, tenant: TenantId, paging: &Paging) -> Result<Page<Server>, Refusal> {
+    let catalog = catalogs::load(db, tenant).await?.catalog;
+    let mut page =
+        paging.by_key("servers", catalog.servers.iter().map(|server| (server.name.clone(), server)))?;
+    let names: Vec<_> = page.items.iter().map(|server| &server.name).collect();
+    let select = "SELECT * FROM readings WHERE tenant_id = ?1 AND server IN (SELECT value FROM json_each(?2))
+                  ORDER BY server, operation";
+    let [rows] = query(db, [sql!(select, tenant, json!(names))]).await.map_err(StoreError::from)?;
+    let mut readings: Vec<Reading> = row::all(rows)?;
+    readings.retain(|reading| catalog.operation(&reading.operation).is_some());
+
+    let items = page.items.drain(..).map(|server| Server {
+        declared: server.clone(),
+        environment: server.environment(&catalog.fleets).into(),
+        readings: readings.extract_if(.., |reading| reading.server == server.name).collect(),
+    });
+    Ok(Page { items: items.collect(), end_cursor: page.end_cursor, has_more: page.has_more })
+}
+
+/// A try that failed replaces the result before it, which would otherwise pass for the latest.
+pub(crate) fn note_readings(command: &Command, report: &Report, demand: Demand, now: Timestamp) -> Statement {
+    let find = |name: &str| {
+        let server = report.of_server(name, demand)?;
+        if command.request.audit {
+            let status = match server.failure() {
+                _ if server.changed > 0 => Status::Drifted,
+                Some(failure) => return Err(format!("{name} {failure}")),
+                None => Status::InSync,
+            };
+            return Ok((
+                status,
+                json!({ "changed": server.changed, "unpredicted": server.unpredicted }).to_string(),
+            ));
+        }
+        let data = json!(server.data).to_string();
+        if data.len() > MAX_DATA_BYTES {
+            return Err(format!("the result is larger than the {MAX_DATA_BYTES} bytes that are kept"));
+        }
+        Ok((Status::Read, data))
+    };
+    let readings = command.terms.servers().iter().map(|name| match find(name) {
+        Ok((status, data)) => json!([name, status, data, null]),
+        Err(cause) => json!([name, Status::Unknown, "{}", cause]),
+    });
+    sql!(
+        "INSERT OR REPLACE INTO readings (tenant_id, server, operation, status, data, cause, command_id, observed_at)
+         SELECT ?1, value ->> 0, ?2, value ->> 1, value ->> 2, value ->> 3, ?3, ?4 FROM json_each(?5)",
+        command.tenant,
+        command.request.operation.as_str(),
+        command.id,
+        now,
+        Value::from_iter(readings),
+    )
+}
