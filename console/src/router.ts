@@ -57,6 +57,12 @@ const routeTree = root.addChildren([
     }),
     createRoute({
       ...page,
+      path: "servers",
+      validateSearch: texts<"text">(),
+      component: lazy(() => import("./servers/ServersPage.tsx"), "ServersPage"),
+    }),
+    createRoute({
+      ...page,
       path: "catalog",
       component: lazy(() => import("./catalog/CatalogPage.tsx"), "CatalogPage"),
     }),

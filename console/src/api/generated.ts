@@ -143,6 +143,8 @@ export type Permission =
   | 'READ_COMMANDS'
   /** Request commands, and cancel their own. */
   | 'REQUEST_COMMANDS'
+  /** Enrol as an executor, and take jobs. */
+  | 'EXECUTE'
   /** Approve, reject, cancel and resolve commands, and file receipts. */
   | 'APPROVE'
   /** See the catalog, the record, flags, artifacts and cloud projects. */
@@ -168,6 +170,17 @@ export type Phase =
   | 'VERIFY'
   /** The undoing of a run that did not verify. */
   | 'ROLLBACK';
+
+/** What a look at a server found. */
+export type ReadingStatus =
+  /** A read gave its data. */
+  | 'READ'
+  /** An audit found nothing to change. */
+  | 'IN_SYNC'
+  /** An audit found something to change. */
+  | 'DRIFTED'
+  /** The latest try failed. */
+  | 'UNKNOWN';
 
 /** Narrows a list of receipts. */
 export type ReceiptFilter = {
@@ -205,6 +218,8 @@ export type RequestCommandInput = {
   idempotencyKey?: string | null | undefined;
   /** Checks the preconditions and takes the preview, and stops there. */
   dryRun?: boolean;
+  /** Makes it a dry run of a playbook, whose findings are kept as each server's drift. */
+  audit?: boolean;
 };
 
 /** What it takes to run an operation. */
@@ -230,6 +245,13 @@ export type Role =
   | 'EXECUTOR'
   /** The installer's own, which only checks that the installation works. It cannot be given out. */
   | 'PROBE';
+
+/** What runs an operation. */
+export type RunsOn =
+  /** It is built in, or made of HTTP requests. */
+  | 'RUNNER'
+  /** It is an Ansible playbook. */
+  | 'EXECUTOR';
 
 /** Whether a tenant can act. */
 export type TenantStatus =
@@ -310,7 +332,7 @@ export type ApprovalsQueryVariables = Exact<{
 }>;
 
 
-export type ApprovalsQuery = { commands: { nodes: Array<{ risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type ApprovalsQuery = { commands: { nodes: Array<{ risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type ProposalFragment = { id: string, summary: string, details: unknown, expiresAt: string, proposedBy: { name: string, person: string | null }, countersignedBy: { name: string } | null };
 
@@ -345,14 +367,14 @@ export type CountersignMutationVariables = Exact<{
 
 export type CountersignMutation = { countersign: { id: string } };
 
-export type OperationFragment = { name: string, description: string, risk: Risk, inputSchema: unknown, targets: Array<string> };
+export type OperationFragment = { name: string, description: string, risk: Risk, inputSchema: unknown, targets: Array<string>, runsOn: RunsOn };
 
 export type CatalogQueryVariables = Exact<{
   after?: string | null | undefined;
 }>;
 
 
-export type CatalogQuery = { catalog: { version: number, appliedAt: string | null, document: unknown, operations: { nodes: Array<{ name: string, description: string, risk: Risk, inputSchema: unknown, targets: Array<string> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } };
+export type CatalogQuery = { catalog: { version: number, appliedAt: string | null, document: unknown, operations: { nodes: Array<{ name: string, description: string, risk: Risk, inputSchema: unknown, targets: Array<string>, runsOn: RunsOn }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } };
 
 export type TrackRecordQueryVariables = Exact<{
   operation: string;
@@ -371,7 +393,7 @@ export type RequestCommandMutation = { requestCommand: { id: string } };
 
 export type CommandRowFragment = { id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null };
 
-export type CommandDetailFragment = { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } };
+export type CommandDetailFragment = { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } };
 
 export type CommandsQueryVariables = Exact<{
   filter?: CommandFilter | null | undefined;
@@ -387,14 +409,14 @@ export type CommandQueryVariables = Exact<{
 }>;
 
 
-export type CommandQuery = { command: { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } } };
+export type CommandQuery = { command: { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null, log: { phase: Phase, text: string, offset: number } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } } };
 
 export type CommandHistoryQueryVariables = Exact<{
   id: string;
 }>;
 
 
-export type CommandHistoryQuery = { command: { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, observations: { nodes: Array<{ digest: string }> }, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } }, receipts: { nodes: Array<{ number: number, at: string, kind: string, commandId: string | null, summary: string, body: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type CommandHistoryQuery = { command: { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, observations: { nodes: Array<{ digest: string }> }, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null, log: { phase: Phase, text: string, offset: number } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } }, receipts: { nodes: Array<{ number: number, at: string, kind: string, commandId: string | null, summary: string, body: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type ObservationsQueryVariables = Exact<{
   id: string;
@@ -435,6 +457,15 @@ export type OutcomesQueryVariables = Exact<{ [key: string]: never; }>;
 
 export type OutcomesQuery = { outcomes: Array<{ day: string, verified: number, failed: number, interrupted: number, notRun: number }> };
 
+export type LiveLogFragment = { execution: { log: { phase: Phase, text: string, offset: number } | null } | null };
+
+export type ForecastQueryVariables = Exact<{
+  id: string;
+}>;
+
+
+export type ForecastQuery = { command: { gate: { digest: string | null, preview: { forecast: { document: unknown } | null } | null } } };
+
 export type ReceiptFragment = { number: number, at: string, kind: string, commandId: string | null, summary: string, body: string };
 
 export type ReceiptsQueryVariables = Exact<{
@@ -469,6 +500,24 @@ export type SealRecordMutationVariables = Exact<{ [key: string]: never; }>;
 
 
 export type SealRecordMutation = { sealRecord: { sealedThrough: number } };
+
+export type ReadingFragment = { operation: string, status: ReadingStatus, observedAt: string, commandId: string, data: unknown, cause: string | null };
+
+export type ServerFragment = { name: string, fleet: string, environment: string, groups: Array<string>, readings: Array<{ operation: string, status: ReadingStatus, observedAt: string, commandId: string, data: unknown, cause: string | null }> };
+
+export type ServersQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type ServersQuery = { servers: { nodes: Array<{ name: string, fleet: string, environment: string, groups: Array<string>, readings: Array<{ operation: string, status: ReadingStatus, observedAt: string, commandId: string, data: unknown, cause: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type ExecutorsQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type ExecutorsQuery = { executors: { nodes: Array<{ id: string, name: string, online: boolean, lastSeenAt: string, version: string, ansibleVersion: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type MembersQueryVariables = Exact<{
   after?: string | null | undefined;
@@ -711,6 +760,7 @@ export const OperationFragmentDoc = new TypedDocumentString(`
   risk
   inputSchema
   targets
+  runsOn
 }
     `, {"fragmentName":"Operation"}) as unknown as TypedDocumentString<OperationFragment, unknown>;
 export const CommandRowFragmentDoc = new TypedDocumentString(`
@@ -741,7 +791,17 @@ export const CommandDetailFragmentDoc = new TypedDocumentString(`
   environment
   startedAt
   finishedAt
+  audit
   blockedBy
+  execution {
+    servers
+    repositoryDigest
+    executor
+    noExecutorOnline
+    cancelledBy {
+      name
+    }
+  }
   resolution {
     by {
       name
@@ -753,6 +813,10 @@ export const CommandDetailFragmentDoc = new TypedDocumentString(`
       before
       after
       request
+      forecast {
+        unpredicted
+        complete
+      }
     }
     digest
     heldBecause
@@ -790,6 +854,17 @@ export const CommandDetailFragmentDoc = new TypedDocumentString(`
     at
   }
 }`, {"fragmentName":"CommandDetail"}) as unknown as TypedDocumentString<CommandDetailFragment, unknown>;
+export const LiveLogFragmentDoc = new TypedDocumentString(`
+    fragment LiveLog on Command {
+  execution {
+    log {
+      phase
+      text
+      offset
+    }
+  }
+}
+    `, {"fragmentName":"LiveLog"}) as unknown as TypedDocumentString<LiveLogFragment, unknown>;
 export const ReceiptFragmentDoc = new TypedDocumentString(`
     fragment Receipt on Receipt {
   number
@@ -800,6 +875,34 @@ export const ReceiptFragmentDoc = new TypedDocumentString(`
   body
 }
     `, {"fragmentName":"Receipt"}) as unknown as TypedDocumentString<ReceiptFragment, unknown>;
+export const ReadingFragmentDoc = new TypedDocumentString(`
+    fragment Reading on Reading {
+  operation
+  status
+  observedAt
+  commandId
+  data
+  cause
+}
+    `, {"fragmentName":"Reading"}) as unknown as TypedDocumentString<ReadingFragment, unknown>;
+export const ServerFragmentDoc = new TypedDocumentString(`
+    fragment Server on Server {
+  name
+  fleet
+  environment
+  groups
+  readings {
+    ...Reading
+  }
+}
+    fragment Reading on Reading {
+  operation
+  status
+  observedAt
+  commandId
+  data
+  cause
+}`, {"fragmentName":"Server"}) as unknown as TypedDocumentString<ServerFragment, unknown>;
 export const ViewerDocument = new TypedDocumentString(`
     query Viewer {
   viewer {
@@ -903,7 +1006,17 @@ fragment CommandDetail on Command {
   environment
   startedAt
   finishedAt
+  audit
   blockedBy
+  execution {
+    servers
+    repositoryDigest
+    executor
+    noExecutorOnline
+    cancelledBy {
+      name
+    }
+  }
   resolution {
     by {
       name
@@ -915,6 +1028,10 @@ fragment CommandDetail on Command {
       before
       after
       request
+      forecast {
+        unpredicted
+        complete
+      }
     }
     digest
     heldBecause
@@ -1003,6 +1120,7 @@ export const CatalogDocument = new TypedDocumentString(`
   risk
   inputSchema
   targets
+  runsOn
 }`) as unknown as TypedDocumentString<CatalogQuery, CatalogQueryVariables>;
 export const TrackRecordDocument = new TypedDocumentString(`
     query TrackRecord($operation: String!, $environment: String!) {
@@ -1058,6 +1176,7 @@ export const CommandDocument = new TypedDocumentString(`
     query Command($id: ID!) {
   command(id: $id) {
     ...CommandDetail
+    ...LiveLog
   }
 }
     fragment CommandRow on Command {
@@ -1085,7 +1204,17 @@ fragment CommandDetail on Command {
   environment
   startedAt
   finishedAt
+  audit
   blockedBy
+  execution {
+    servers
+    repositoryDigest
+    executor
+    noExecutorOnline
+    cancelledBy {
+      name
+    }
+  }
   resolution {
     by {
       name
@@ -1097,6 +1226,10 @@ fragment CommandDetail on Command {
       before
       after
       request
+      forecast {
+        unpredicted
+        complete
+      }
     }
     digest
     heldBecause
@@ -1115,11 +1248,21 @@ fragment CommandDetail on Command {
     }
     expiresAt
   }
+}
+fragment LiveLog on Command {
+  execution {
+    log {
+      phase
+      text
+      offset
+    }
+  }
 }`) as unknown as TypedDocumentString<CommandQuery, CommandQueryVariables>;
 export const CommandHistoryDocument = new TypedDocumentString(`
     query CommandHistory($id: ID!) {
   command(id: $id) {
     ...CommandDetail
+    ...LiveLog
     observations(first: 100) {
       nodes {
         digest
@@ -1161,7 +1304,17 @@ fragment CommandDetail on Command {
   environment
   startedAt
   finishedAt
+  audit
   blockedBy
+  execution {
+    servers
+    repositoryDigest
+    executor
+    noExecutorOnline
+    cancelledBy {
+      name
+    }
+  }
   resolution {
     by {
       name
@@ -1173,6 +1326,10 @@ fragment CommandDetail on Command {
       before
       after
       request
+      forecast {
+        unpredicted
+        complete
+      }
     }
     digest
     heldBecause
@@ -1190,6 +1347,15 @@ fragment CommandDetail on Command {
       precedent
     }
     expiresAt
+  }
+}
+fragment LiveLog on Command {
+  execution {
+    log {
+      phase
+      text
+      offset
+    }
   }
 }
 fragment Receipt on Receipt {
@@ -1317,6 +1483,20 @@ export const OutcomesDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<OutcomesQuery, OutcomesQueryVariables>;
+export const ForecastDocument = new TypedDocumentString(`
+    query Forecast($id: ID!) {
+  command(id: $id) {
+    gate {
+      digest
+      preview {
+        forecast {
+          document
+        }
+      }
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<ForecastQuery, ForecastQueryVariables>;
 export const ReceiptsDocument = new TypedDocumentString(`
     query Receipts($filter: ReceiptFilter, $newestFirst: Boolean!, $after: String) {
   receipts(filter: $filter, newestFirst: $newestFirst, first: 100, after: $after) {
@@ -1379,6 +1559,53 @@ export const SealRecordDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<SealRecordMutation, SealRecordMutationVariables>;
+export const ServersDocument = new TypedDocumentString(`
+    query Servers($after: String) {
+  servers(first: 100, after: $after) {
+    nodes {
+      ...Server
+    }
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+  }
+}
+    fragment Reading on Reading {
+  operation
+  status
+  observedAt
+  commandId
+  data
+  cause
+}
+fragment Server on Server {
+  name
+  fleet
+  environment
+  groups
+  readings {
+    ...Reading
+  }
+}`) as unknown as TypedDocumentString<ServersQuery, ServersQueryVariables>;
+export const ExecutorsDocument = new TypedDocumentString(`
+    query Executors($after: String) {
+  executors(after: $after) {
+    nodes {
+      id
+      name
+      online
+      lastSeenAt
+      version
+      ansibleVersion
+    }
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<ExecutorsQuery, ExecutorsQueryVariables>;
 export const MembersDocument = new TypedDocumentString(`
     query Members($after: String) {
   members(after: $after) {

@@ -8,6 +8,7 @@ import { titleOf } from "../commands/CommandRows.tsx";
 import { Blockage } from "../commands/Interventions.tsx";
 import { InputValues, Preview } from "../commands/Preview.tsx";
 import { RiskBadge } from "../commands/states.tsx";
+import { NoExecutor, scopeOf } from "../playbooks/Execution.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Facts, Page } from "../ui/Page.tsx";
 import { Empty, Listed } from "../ui/states.tsx";
@@ -66,7 +67,7 @@ export function ApprovalsPage() {
 
 function ApprovalCard({ command, onDecided }: Parameters<typeof Decision>[0]) {
   const id = useId();
-  const { operation, environment, requestedBy, reason, gate } = command;
+  const { operation, environment, requestedBy, reason, gate, execution } = command;
   return (
     <article className="panel" aria-labelledby={id}>
       <header className="panel-head">
@@ -84,6 +85,7 @@ function ApprovalCard({ command, onDecided }: Parameters<typeof Decision>[0]) {
         </small>
       </header>
       <Blockage command={command} />
+      <NoExecutor command={command} />
       <div className="halves">
         <Facts
           of={{
@@ -97,10 +99,16 @@ function ApprovalCard({ command, onDecided }: Parameters<typeof Decision>[0]) {
         <Facts
           of={{
             Input: <InputValues input={command.input} />,
-            Preview: gate.preview && <Preview preview={gate.preview} />,
+            ...scopeOf(command),
+            Preview: gate.preview && !execution && <Preview command={command} />,
           }}
         />
       </div>
+      {execution && (
+        <div className="panel-body">
+          <Preview command={command} />
+        </div>
+      )}
       <Decision command={command} onDecided={onDecided} />
     </article>
   );

@@ -8,6 +8,8 @@ import {
 import { AutonomyAtStake } from "../catalog/TrackRecord.tsx";
 import { titleOf } from "../commands/CommandRows.tsx";
 import { InputValues, Preview } from "../commands/Preview.tsx";
+import { scopeOf } from "../playbooks/Execution.tsx";
+import { useForecast } from "../playbooks/Forecast.tsx";
 import { useMay } from "../shell/viewer.ts";
 import { Action } from "../ui/Action.tsx";
 import { Input, Reason } from "../ui/Field.tsx";
@@ -23,6 +25,8 @@ interface Props {
 export function Decision({ command, onDecided }: Props) {
   const mayApprove = useMay("APPROVE");
   const { expiresAt, approvalsNeeded, approvals, objection, digest } = command.gate;
+  const forecast = useForecast(command).data;
+  const isUnseen = Boolean(command.execution) && !forecast;
   const isShared = approvalsNeeded + approvals.length > 1;
 
   return (
@@ -31,6 +35,7 @@ export function Decision({ command, onDecided }: Props) {
         {expiresAt && <TimeLeft until={expiresAt} />}
         {isShared && ` · needs ${count(approvalsNeeded, "more approval")}`}
         {objection && ` · ${mayApprove ? sentence(objection) : "An admin or an operator decides."}`}
+        {mayApprove && !objection && isUnseen && " · It can be approved once its forecast has loaded."}
       </p>
       {mayApprove && (
         <Action
@@ -46,7 +51,7 @@ export function Decision({ command, onDecided }: Props) {
         </Action>
       )}
       {/* A new digest closes the dialog, so nobody agrees to what changed while it was open. */}
-      {mayApprove && !objection && digest && (
+      {mayApprove && !objection && digest && !isUnseen && (
         <Approve key={digest} command={command} digest={digest} onDecided={onDecided} />
       )}
     </div>
@@ -56,7 +61,7 @@ export function Decision({ command, onDecided }: Props) {
 /** It asks again, since a live list can move under a finger. */
 function Approve({ command, digest, onDecided }: Props & { digest: string }) {
   const [typed, setTyped] = useState("");
-  const { id, operation, risk, input, target, environment, requestedBy, gate } = command;
+  const { id, operation, risk, input, target, environment, requestedBy, execution } = command;
   const isDestructive = risk === "DESTRUCTIVE";
   return (
     <Action
@@ -72,10 +77,17 @@ function Approve({ command, digest, onDecided }: Props & { digest: string }) {
       }}
     >
       <p>
-        This allows one run in <strong>{environment}</strong>, exactly as previewed.
+        This allows one run in <strong>{environment}</strong>,{" "}
+        {execution ? "of this code on these servers" : "exactly as previewed"}.
       </p>
-      <Facts of={{ "Asked by": visible(requestedBy.name), Input: <InputValues input={input} /> }} />
-      {gate.preview && <Preview preview={gate.preview} />}
+      <Facts
+        of={{
+          "Asked by": visible(requestedBy.name),
+          Input: <InputValues input={input} />,
+          ...scopeOf(command),
+        }}
+      />
+      <Preview command={command} />
       {environment && <AutonomyAtStake operation={operation} environment={environment} />}
       {isDestructive && (
         <Input

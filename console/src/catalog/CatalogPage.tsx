@@ -7,6 +7,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { Ago } from "../ui/Time.tsx";
 import { visible } from "../ui/words.ts";
 import { type Operation, useCatalog } from "./catalog.ts";
+import { Fleets } from "./Playbooks.tsx";
 import { TrackRecord } from "./TrackRecord.tsx";
 
 export function CatalogPage() {
@@ -59,18 +60,20 @@ export function CatalogPage() {
           )}
         </Loaded>
       </div>
+      {catalog.data && <Fleets catalog={catalog.data} />}
     </Page>
   );
 }
 
 function OperationRow({ operation }: { operation: Operation }) {
-  const { name, description, risk, earnsIn } = operation;
+  const { name, description, risk, runsOn, earnsIn } = operation;
   return (
     <li>
       <Link to="/catalog/$name" params={{ name }} className="operation">
         <span>
           <span className="cluster">
             <strong>{name}</strong> <RiskBadge risk={risk} />
+            {runsOn === "EXECUTOR" && <span className="tag">Playbook</span>}
           </span>
           <small>{visible(description)}</small>
         </span>

@@ -8,9 +8,11 @@ import { Json } from "../ui/Code.tsx";
 import { Facts, Page, Panel } from "../ui/Page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { visible } from "../ui/words.ts";
-import { type Operation, useCatalog } from "./catalog.ts";
+import { type Catalog, type Operation, useCatalog } from "./catalog.ts";
+import { Playbook } from "./Playbooks.tsx";
 import { RunForm } from "./RunForm.tsx";
 import { TrackRecord } from "./TrackRecord.tsx";
+import { environmentsOf, isWithin } from "./targets.ts";
 
 const route = getRouteApi("/signed-in/catalog/$name");
 
@@ -27,11 +29,11 @@ export function OperationPage() {
       lead={operation && visible(operation.description)}
     >
       <Loaded from={catalog}>
-        {() =>
+        {(declared) =>
           operation ? (
             <div className="columns">
               {mayRequest ? (
-                <RunForm operation={operation} />
+                <RunForm catalog={declared} operation={operation} />
               ) : (
                 <Panel title="Input schema" lead="Your role can read this operation, and cannot request it.">
                   <div className="panel-body">
@@ -40,7 +42,8 @@ export function OperationPage() {
                 </Panel>
               )}
               <div className="stack">
-                <Autonomy operation={operation} />
+                <Playbook operation={operation} />
+                <Autonomy catalog={declared} operation={operation} />
                 <Recent operation={name} />
               </div>
             </div>
@@ -57,9 +60,13 @@ export function OperationPage() {
   );
 }
 
-function Autonomy({ operation }: { operation: Operation }) {
-  const { name, risk, environmentOf, earnsIn } = operation;
-  const environments = [...new Set([...earnsIn, ...environmentOf.values()])];
+function Autonomy({ catalog, operation }: { catalog: Catalog; operation: Operation }) {
+  const { name, risk, runsOn, targets, earnsIn } = operation;
+  const reached =
+    runsOn === "EXECUTOR"
+      ? environmentsOf(catalog.hosts.filter((host) => isWithin(host, targets)))
+      : targets.flatMap((target) => catalog.environmentOf.get(target) ?? []);
+  const environments = [...new Set([...earnsIn, ...reached])];
   if (risk === "READ" || environments.length === 0) return null;
   const rule =
     risk === "DESTRUCTIVE"

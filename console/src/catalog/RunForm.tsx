@@ -1,5 +1,5 @@
 import { Link, useNavigate } from "@tanstack/react-router";
-import { type ChangeEvent, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import { useAction } from "../api/action.ts";
 import { ask } from "../api/gateway.ts";
 import { CommandDocument, RequestCommandDocument } from "../api/generated.ts";
@@ -7,21 +7,25 @@ import { LIVE } from "../api/pace.ts";
 import { useReading } from "../api/reading.ts";
 import { Preview } from "../commands/Preview.tsx";
 import { isFinal } from "../commands/states.tsx";
+import { LiveLog, NoExecutor } from "../playbooks/Execution.tsx";
 import { ActionForm } from "../ui/ActionForm.tsx";
-import { Input, Select, TextArea } from "../ui/Field.tsx";
+import { TextArea } from "../ui/Field.tsx";
 import { Notice, Problem } from "../ui/Notice.tsx";
 import { Panel } from "../ui/Page.tsx";
 import { Loaded, Loading } from "../ui/states.tsx";
 import { labelOf, sentence, visible } from "../ui/words.ts";
-import type { Operation } from "./catalog.ts";
-import { type FormField, fieldsOf, inputOf } from "./form.ts";
+import { Control } from "./Control.tsx";
+import type { Catalog, Operation } from "./catalog.ts";
+import { fieldsOf, inputOf } from "./form.ts";
+import { TargetField, useTarget } from "./TargetField.tsx";
 
 /** A read runs at once. Anything else can be requested only after a dry run of the very same values. */
-export function RunForm({ operation }: { operation: Operation }) {
-  const { name, risk, targets, environmentOf } = operation;
+export function RunForm({ catalog, operation }: { catalog: Catalog; operation: Operation }) {
+  const { name, risk, targets } = operation;
   const fields = fieldsOf(operation.inputSchema);
   const [edits, setEdits] = useState(new Map<string | null, string>());
-  const [target, setTarget] = useState(targets.length === 1 ? targets[0] : "");
+  const [chosen, setChosen] = useState<string>();
+  const { options, target } = useTarget(catalog, operation, chosen);
   const [reason, setReason] = useState("");
   const [dryRun, setDryRun] = useState<{ id: string; of: string }>();
   const navigate = useNavigate();
@@ -60,18 +64,7 @@ export function RunForm({ operation }: { operation: Operation }) {
         }
       >
         <ActionForm confirm={isRead ? "Run" : "Dry run"} onSubmit={isRead ? run : preview}>
-          {targets.length > 0 && (
-            <Select
-              label="Target"
-              required
-              options={[
-                ["", "Choose…"],
-                ...targets.map((id) => [id, `${id} (${environmentOf.get(id)})`] as const),
-              ]}
-              value={target}
-              onChange={(event) => setTarget(event.target.value)}
-            />
-          )}
+          {targets.length > 0 && <TargetField options={options} target={target} onChoose={setChosen} />}
           {fields.map((field, index) => (
             <Control
               key={field.property}
@@ -94,36 +87,6 @@ export function RunForm({ operation }: { operation: Operation }) {
   );
 }
 
-function Control({
-  field,
-  text,
-  onText,
-}: {
-  field: FormField;
-  text: string;
-  onText: (text: string) => void;
-}) {
-  const common = {
-    label: visible(field.label),
-    hint: visible(field.hint),
-    required: field.isRequired,
-    value: text,
-    onChange: (event: ChangeEvent<{ value: string }>) => onText(event.target.value),
-  };
-  switch (field.control) {
-    case "choice": {
-      const choices = field.choices.map((json) => [json, json.replace(/^"(.+)"$/, "$1")] as const);
-      return <Select {...common} options={[["", field.isRequired ? "Choose…" : "Leave out"], ...choices]} />;
-    }
-    case "lines":
-      return <TextArea {...common} />;
-    case "json":
-      return <TextArea {...common} className="mono" spellCheck={false} autoCapitalize="none" />;
-    default:
-      return <Input {...common} />;
-  }
-}
-
 const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "nearest" });
 
 function DryRun({ id, onRequest }: { id: string; onRequest: () => Promise<void> }) {
@@ -142,8 +105,15 @@ function DryRun({ id, onRequest }: { id: string; onRequest: () => Promise<void> 
     <Panel title="What it would do" actions={details}>
       <div aria-live="polite">
         <Loaded from={reading}>
-          {({ command: { state, failure, gate } }) => {
-            if (!isFinal(state)) return <Loading />;
+          {({ command }) => {
+            const { state, failure, gate, execution } = command;
+            if (execution?.noExecutorOnline)
+              return (
+                <div className="panel-body">
+                  <NoExecutor command={command} />
+                </div>
+              );
+            if (!isFinal(state)) return execution?.log ? <LiveLog log={execution.log} /> : <Loading />;
             if (state !== "PREVIEWED" || !gate.preview) {
               return (
                 <div className="panel-body" ref={reveal}>
@@ -156,7 +126,7 @@ function DryRun({ id, onRequest }: { id: string; onRequest: () => Promise<void> 
             return (
               <div ref={reveal}>
                 <div className="panel-body stack">
-                  <Preview preview={gate.preview} />
+                  <Preview command={command} />
                   <Problem error={error} />
                 </div>
                 <div className="decision">

@@ -9,6 +9,7 @@ import { LIVE } from "../api/pace.ts";
 import { useReading } from "../api/reading.ts";
 import { Decision } from "../approvals/Decision.tsx";
 import { TrackRecord } from "../catalog/TrackRecord.tsx";
+import { LiveLog, NoExecutor, scopeOf } from "../playbooks/Execution.tsx";
 import { contentOf } from "../record/receipt.ts";
 import { useViewer } from "../shell/viewer.ts";
 import { Copy } from "../ui/Copy.tsx";
@@ -18,7 +19,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { Moment } from "../ui/Time.tsx";
 import { count, sentence, span, visible } from "../ui/words.ts";
 import { titleOf } from "./CommandRows.tsx";
-import { Blockage, Cancel, Interruption } from "./Interventions.tsx";
+import { Blockage, Cancel, Interruption, Stopping } from "./Interventions.tsx";
 import { Observations } from "./Observations.tsx";
 import { InputValues, Preview } from "./Preview.tsx";
 import { isFinal, RiskBadge, StateBadge } from "./states.tsx";
@@ -68,12 +69,19 @@ export function CommandPage() {
             {command.failure && <Notice tone="bad">{sentence(visible(command.failure))}</Notice>}
             <Interruption command={command} />
             <Blockage command={command} />
+            <NoExecutor command={command} />
+            <Stopping command={command} />
             <div className="columns details-first">
               <div className="stack">
+                {command.execution?.log && (
+                  <Panel title="Live log">
+                    <LiveLog log={command.execution.log} />
+                  </Panel>
+                )}
                 {command.gate.preview && (
                   <Panel title="Preview">
                     <div className="panel-body">
-                      <Preview preview={command.gate.preview} />
+                      <Preview command={command} />
                     </div>
                     {command.state === "AWAITING_APPROVAL" && <Decision command={command} />}
                   </Panel>
@@ -83,7 +91,12 @@ export function CommandPage() {
                   receipts={receipts.nodes}
                   isPartial={receipts.pageInfo.hasNextPage}
                 />
-                <Observations id={id} digests={command.observations.nodes.map(({ digest }) => digest)} />
+                <Observations
+                  id={id}
+                  hasForecast={Boolean(command.gate.preview?.forecast)}
+                  servers={command.execution?.servers}
+                  digests={command.observations.nodes.map(({ digest }) => digest)}
+                />
               </div>
               <Details command={command} />
             </div>
@@ -112,9 +125,11 @@ function Details({ command }: { command: CommandDetailFragment }) {
             </Link>
           ),
           Target: command.target,
+          ...scopeOf(command),
+          Executor: visible(command.execution?.executor ?? ""),
           Environment: environment,
           Risk: <RiskBadge risk={command.risk} />,
-          "Dry run": command.dryRun && "Yes",
+          "Dry run": command.dryRun && (command.audit ? "Yes, as a drift audit" : "Yes"),
           Input: <InputValues input={command.input} />,
           "Asked by": `${visible(requestedBy.name)} (${requestedBy.role.toLowerCase()})`,
           Reason: command.reason && <span className="quoted">{visible(command.reason)}</span>,

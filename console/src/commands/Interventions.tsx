@@ -11,6 +11,7 @@ import { Reason } from "../ui/Field.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { visible } from "../ui/words.ts";
 import { titleOf } from "./CommandRows.tsx";
+import { isFinal } from "./states.tsx";
 
 interface Props {
   command: CommandDetailFragment;
@@ -20,17 +21,39 @@ export function Cancel({ command }: Props) {
   const { member, permissions } = useViewer();
   const isOwn = command.requestedBy.id === member.id && permissions.includes("REQUEST_COMMANDS");
   const hasNotStarted = ["REQUESTED", "AWAITING_APPROVAL", "APPROVED"].includes(command.state);
-  if (!hasNotStarted || !(isOwn || permissions.includes("APPROVE"))) return null;
+  const canBeStopped = command.execution && !command.execution.cancelledBy && !isFinal(command.state);
+  if (!(hasNotStarted || canBeStopped) || !(isOwn || permissions.includes("APPROVE"))) return null;
+  const label = hasNotStarted ? "Withdraw" : "Stop";
   return (
     <Action
-      label="Withdraw"
-      title={`Withdraw ${titleOf(command)}?`}
+      // A dialog that promised a clean withdrawal must close once the playbook has started.
+      key={label}
+      label={label}
+      title={`${label} ${titleOf(command)}?`}
       isDangerous
       onSubmit={(entry) => ask(CancelCommandDocument, { id: command.id, reason: entry("reason") || null })}
     >
-      <p>The command is cancelled, and will not run.</p>
+      <p>{consequenceOf(command, hasNotStarted)}</p>
       <Reason />
     </Action>
+  );
+}
+
+function consequenceOf({ execution, risk, dryRun }: CommandDetailFragment, hasNotStarted: boolean) {
+  if (execution && (risk === "READ" || dryRun)) return "The command is cancelled, and gives no result.";
+  if (!hasNotStarted) {
+    return "The executor ends the playbook where it is, and nothing is rolled back. The outcome will be unknown, so someone must look at the servers.";
+  }
+  return "The command is cancelled, and will not run.";
+}
+
+export function Stopping({ command: { execution, state } }: Props) {
+  if (!execution?.cancelledBy || isFinal(state)) return null;
+  return (
+    <Notice tone="warn">
+      <bdi>{visible(execution.cancelledBy.name)}</bdi> has told the executor to stop. The outcome will be
+      unknown.
+    </Notice>
   );
 }
 
@@ -66,7 +89,7 @@ export function Blockage({ command }: Props) {
       <Link to="/commands/$id" params={{ id: command.blockedBy }}>
         another command
       </Link>{" "}
-      holds {command.target}.
+      holds {command.execution ? "one of its servers" : command.target}.
     </Notice>
   );
 }

@@ -1,4 +1,5 @@
 import type { CommandDetailFragment } from "../api/generated.ts";
+import { Forecast } from "../playbooks/Forecast.tsx";
 import { Code, Fold } from "../ui/Code.tsx";
 import { Diff } from "../ui/Diff.tsx";
 import { difference } from "../ui/difference.ts";
@@ -6,7 +7,10 @@ import { objectOf } from "../ui/json.ts";
 import { Notice } from "../ui/Notice.tsx";
 import { requestText } from "./transcript.ts";
 
-export function Preview({ preview }: { preview: NonNullable<CommandDetailFragment["gate"]["preview"]> }) {
+export function Preview({ command }: { command: CommandDetailFragment }) {
+  const { preview } = command.gate;
+  if (!preview) return null;
+  if (preview.forecast) return <Forecast command={command} />;
   const before = objectOf(preview.before);
   // `after` has only the values that will be checked. Nothing is promised of the rest.
   const after = { ...before, ...objectOf(preview.after) };

@@ -1,10 +1,11 @@
-import { Activity, BookOpen, Inbox, LayoutGrid, ScrollText, Settings } from "lucide-react";
+import { Activity, BookOpen, Inbox, LayoutGrid, ScrollText, Server, Settings } from "lucide-react";
 
 /** The pages in the navigation. Pressing G and then `key` goes there. */
 export const PLACES = [
   { to: "/", label: "Overview", key: "o", Icon: LayoutGrid },
   { to: "/approvals", label: "Approvals", key: "a", Icon: Inbox },
   { to: "/commands", label: "Commands", key: "m", Icon: Activity },
+  { to: "/servers", label: "Servers", key: "v", Icon: Server },
   { to: "/catalog", label: "Catalog", key: "c", Icon: BookOpen },
   { to: "/record", label: "Record", key: "r", Icon: ScrollText },
   { to: "/settings", label: "Settings", key: "s", Icon: Settings },

@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import type { Line } from "./difference.ts";
 import { spell, spellKey } from "./json.ts";
 
@@ -10,18 +11,22 @@ const LOOKS = {
 export function Diff({ lines }: { lines: Line[] }) {
   return (
     <ul className="diff">
-      {lines.map(({ mark, path, value }) => {
-        const { Tag, sign, word, tone } = LOOKS[mark];
-        return (
-          <li key={JSON.stringify([mark, path])} data-tone={tone}>
-            <span aria-hidden>{sign}</span>
-            <span className="unseen">{word}</span>
-            <Tag>
-              {path.map(spellKey).join(".")}: <b>{spell(value)}</b>
-            </Tag>
-          </li>
-        );
-      })}
+      {lines.map(({ mark, path, value }) => (
+        <DiffRow key={JSON.stringify([mark, path])} mark={mark}>
+          {path.map(spellKey).join(".")}: <b>{spell(value)}</b>
+        </DiffRow>
+      ))}
     </ul>
+  );
+}
+
+export function DiffRow({ mark, children }: { mark: Line["mark"]; children: ReactNode }) {
+  const { Tag, sign, word, tone } = LOOKS[mark];
+  return (
+    <li data-tone={tone}>
+      <span aria-hidden>{sign}</span>
+      <span className="unseen">{word}</span>
+      <Tag>{children}</Tag>
+    </li>
   );
 }

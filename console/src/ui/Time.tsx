@@ -6,7 +6,7 @@ const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeSt
 /** Text that is no time is shown as it is. */
 const spell = (at: string) => (Number.isNaN(Date.parse(at)) ? at : moments.format(new Date(at)));
 
-function useNow() {
+export function useNow() {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
     const timer = setInterval(() => setNow(Date.now()), 5_000);

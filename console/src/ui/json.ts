@@ -16,3 +16,9 @@ export const spell = (value: unknown, indent?: number) => exact(JSON.stringify(v
 
 /** An odd key is quoted, so that it cannot pass for a line of its own, or for two keys. */
 export const spellKey = (key: string) => (/^[\w/-]+$/.test(key) ? key : spell(key));
+
+/** Text as it is, nothing for what is absent, and any other value as JSON. */
+export const textOf = (value: unknown) =>
+  typeof value === "string" ? value : value === undefined || value === null ? "" : JSON.stringify(value);
+
+export const textsOf = (value: unknown): string[] => (Array.isArray(value) ? value.map(textOf) : []);
