@@ -43,6 +43,8 @@ enum Command {
     Destroy(commands::destroy::Arguments),
     /// Lay out a project; it only adds files
     Init(commands::project::Arguments),
+    /// Add an operation for a playbook, or a server, to a project
+    Add(commands::add::Arguments),
     /// Report every error in a project, offline
     Validate(commands::project::Arguments),
     /// Show how a project differs from the tenant's catalog, then apply it
@@ -128,6 +130,7 @@ async fn main() -> ExitCode {
         Command::Restore(arguments) => commands::restore::run(arguments).await,
         Command::Destroy(arguments) => commands::destroy::run(arguments).await,
         Command::Init(arguments) => commands::project::init(&arguments),
+        Command::Add(arguments) => commands::add::run(arguments),
         Command::Validate(arguments) => commands::project::validate(&arguments),
         Command::Apply(arguments) => commands::apply::run(arguments).await,
         Command::Catalog(arguments) => commands::catalog::run(arguments).await,

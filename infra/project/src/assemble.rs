@@ -4,13 +4,15 @@
 use std::path::{Path, PathBuf};
 
 use mnemose_catalog::{Catalog, Fault, Kind, MAX_BYTES, Missing};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, from_value, json};
 
-use crate::{Problem, shape::Shaped, spelling};
+use crate::{Problem, Project, ansible::Survey, shape::Shaped, spelling};
 
 /// The checks of other fields read these, so nothing can be concluded while one has a stand-in.
-const DECISIVE: [&str; 17] = [
+const DECISIVE: [&str; 19] = [
     "additionalProperties",
+    "ansible",
     "environment",
     "expect",
     "http",
@@ -27,6 +29,7 @@ const DECISIVE: [&str; 17] = [
     "targets",
     "timeout",
     "type",
+    "verify",
 ];
 /// Each takes a comparison with every name.
 const MAX_HINTS: usize = 100;
@@ -47,20 +50,45 @@ pub(crate) struct Declared {
 }
 
 impl Findings {
-    pub fn into_catalog(self, root: &Path) -> Result<Catalog, Vec<Problem>> {
+    /// Those of a kind that have no error in their shape.
+    pub fn whole<T: DeserializeOwned>(&self, kind: Kind) -> Vec<(&Declared, T)> {
+        let whole = self
+            .declared
+            .iter()
+            .filter(|resource| resource.kind == kind && resource.shaped.stand_ins.is_empty());
+        whole.filter_map(|resource| Some((resource, from_value(resource.fields()).ok()?))).collect()
+    }
+
+    /// Whether it declares anything of this kind, or tries to.
+    pub fn has(&self, kind: Kind) -> bool {
+        self.declared.iter().any(|resource| resource.kind == kind)
+            || self.unread.iter().any(|(other, _)| *other == kind)
+    }
+
+    pub fn into_project(self, root: &Path) -> Result<Project, Vec<Problem>> {
+        let mut survey = Survey::of(root, &self);
+        survey.check_operations(&self);
         let Self { mut problems, declared, mut unread } = self;
+        problems.append(&mut survey.problems);
         let (whole, damaged): (Vec<_>, Vec<_>) =
             declared.iter().partition(|resource| resource.shaped.stand_ins.is_empty());
         unread.extend(damaged.iter().map(|resource| (resource.kind, resource.name.clone())));
 
+        let lacks_servers = survey.servers.is_none();
+        let mut catalog = Catalog {
+            servers: survey.servers.unwrap_or_default(),
+            repository: survey.repository.as_ref().map(|repository| repository.pin()),
+            ..Catalog::default()
+        };
+
         // The whole resources are checked before any stand-in has joined them.
-        let (mut catalog, mut added) = (Catalog::default(), Kind::ALL.map(|_| Vec::new()));
+        let mut added = Kind::ALL.map(|_| Vec::new());
         for batch in [whole, damaged] {
             let checked = added.each_ref().map(Vec::len);
             for resource in batch {
                 match add(&mut catalog, resource) {
                     Ok(()) => added[resource.kind as usize].push(resource),
-                    Err(cause) => problems.push(resource.problem(&[], cause)),
+                    Err(cause) => problems.push(resource.problem(&[""; 0], cause)),
                 }
             }
             if json!(catalog).to_string().len() > MAX_BYTES {
@@ -68,25 +96,46 @@ impl Findings {
                 problems.push(Problem::new(root, None, message));
                 break;
             }
-            for fault in catalog.check().iter().filter(|fault| fault.index >= checked[fault.kind as usize]) {
-                let resource = added[fault.kind as usize][fault.index];
-                if !resource.may_have_caused(fault) && !may_be_unread(fault, &unread) {
-                    let hint = if problems.len() < MAX_HINTS { hint(fault, &added) } else { String::new() };
+            for fault in &catalog.check() {
+                // The survey has told what is wrong with the servers.
+                let Some(resources) = added.get(fault.kind as usize) else { continue };
+                let resource = resources[fault.index];
+                let is_known = fault.index < checked[fault.kind as usize]
+                    || (lacks_servers && may_need_servers(fault, resource));
+                if !is_known && !resource.may_have_caused(fault) && !may_be_unread(fault, &unread) {
+                    let hint = if problems.len() < MAX_HINTS {
+                        hint(fault, &added, &catalog)
+                    } else {
+                        String::new()
+                    };
                     problems.push(resource.problem(&fault.path, format!("{fault}{hint}")));
                 }
             }
         }
         problems.sort();
         problems.dedup();
-        if problems.is_empty() { Ok(catalog) } else { Err(problems) }
+        if problems.is_empty() {
+            Ok(Project { catalog, warnings: survey.warnings, repository: survey.repository })
+        } else {
+            Err(problems)
+        }
     }
 }
 
 impl Declared {
     /// At the value that `keys` lead to, or else at the nearest thing that holds it.
-    fn problem(&self, keys: &[String], message: impl ToString) -> Problem {
+    pub fn problem(&self, keys: &[impl ToString], message: impl ToString) -> Problem {
+        let keys: Vec<_> = keys.iter().map(ToString::to_string).collect();
         let at = (0..=keys.len()).rev().find_map(|length| self.shaped.positions.get(&keys[..length]));
         Problem::new(&self.file, at.copied(), message)
+    }
+
+    fn fields(&self) -> Value {
+        let mut fields = self.shaped.value.clone();
+        if let Value::Object(fields) = &mut fields {
+            fields.retain(|key, _| key != "apiVersion" && key != "kind");
+        }
+        fields
     }
 
     fn may_have_caused(&self, fault: &Fault) -> bool {
@@ -99,18 +148,31 @@ impl Declared {
 }
 
 fn add(catalog: &mut Catalog, resource: &Declared) -> serde_json::Result<()> {
-    let mut fields = resource.shaped.value.clone();
-    if let Value::Object(fields) = &mut fields {
-        fields.retain(|key, _| key != "apiVersion" && key != "kind");
-    }
+    let fields = resource.fields();
     match resource.kind {
         Kind::Origin => catalog.origins.push(from_value(fields)?),
         Kind::Target => catalog.targets.push(from_value(fields)?),
         Kind::Operation => catalog.operations.push(from_value(fields)?),
         Kind::Policy => catalog.policies.push(from_value(fields)?),
         Kind::Notification => catalog.notifications.push(from_value(fields)?),
+        Kind::Fleet => catalog.fleets.push(from_value(fields)?),
+        Kind::Server | Kind::Repository => {}
     }
     Ok(())
+}
+
+fn may_need_servers(fault: &Fault, resource: &Declared) -> bool {
+    match fault.kind {
+        Kind::Operation => {
+            let is_about_them =
+                fault.path.first().is_some_and(|key| key == "targets") || fault.missing.is_some();
+            is_about_them && resource.shaped.value.get("ansible").is_some()
+        }
+        Kind::Fleet => fault.path.is_empty() || fault.missing.is_some(),
+        _ => {
+            fault.missing.as_ref().is_some_and(|missing| matches!(missing.kind, Kind::Target | Kind::Server))
+        }
+    }
 }
 
 fn may_be_unread(fault: &Fault, unread: &[(Kind, Option<String>)]) -> bool {
@@ -120,10 +182,19 @@ fn may_be_unread(fault: &Fault, unread: &[(Kind, Option<String>)]) -> bool {
 }
 
 /// The name that may have been meant, or where the twin of a name is.
-fn hint(fault: &Fault, added: &[Vec<&Declared>]) -> String {
+fn hint(fault: &Fault, added: &[Vec<&Declared>], catalog: &Catalog) -> String {
     let hint = if let Some(Missing { kind, name: Some(name) }) = &fault.missing {
-        let names = added[*kind as usize].iter().filter_map(|resource| resource.name.as_deref());
-        let meant = spelling::closest(name, names).filter(|meant| meant != name);
+        let names: Vec<_> = match added.get(*kind as usize) {
+            Some(resources) => resources.iter().filter_map(|resource| resource.name.as_deref()).collect(),
+            None => {
+                let names = catalog
+                    .servers
+                    .iter()
+                    .flat_map(|server| server.groups.iter().chain([&server.name, &server.fleet]));
+                names.map(String::as_str).collect()
+            }
+        };
+        let meant = spelling::closest(name, names.into_iter()).filter(|meant| meant != name);
         meant.map(|meant| format!("; did you mean {meant:?}?"))
     } else {
         let (earlier, this) = added[fault.kind as usize].split_at(fault.index);

@@ -13,6 +13,9 @@ use crate::{
 const OURS: &str = "mnemose/";
 
 pub(crate) fn read_file(file: &Source, budget: &mut Budget, findings: &mut Findings) {
+    if file.home.is_some_and(|home| file.is_foreign(home)) {
+        return;
+    }
     match (file.text(), file.home) {
         (Ok(text), Some(home)) => {
             let parsed = yaml::parse(&text, budget);

@@ -3,32 +3,22 @@
 use std::{
     ffi::OsStr,
     fs::{self, File},
-    io::Read,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use mnemose_catalog::Kind;
+use mnemose_repository::own::{MAX_DECLARATION_BYTES, folder_of, is_marked, is_yaml};
 use walkdir::WalkDir;
 
-use crate::{Position, Problem, assemble::Findings, spelling};
+use crate::{Position, Problem, assemble::Findings, schema, spelling};
 
 const MAX_FILES: usize = 2000;
-const MAX_FILE_BYTES: usize = 256 * 1024;
 
 pub(crate) struct Source {
     pub path: PathBuf,
     /// The kind whose folder it is in. Without one it is the user's, unless it holds a stray resource.
     pub home: Option<Kind>,
-}
-
-pub fn folder_of(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Origin => "origins",
-        Kind::Target => "targets",
-        Kind::Operation => "operations",
-        Kind::Policy => "policies",
-        Kind::Notification => "notifications",
-    }
 }
 
 /// The YAML in each kind's folder. To these it adds the YAML at the top and in folders with nearly
@@ -79,27 +69,63 @@ pub(crate) fn list(root: &Path, findings: &mut Findings) -> Result<Vec<Source>, 
 }
 
 impl Source {
-    /// With `\n` for every line break.
     pub fn text(&self) -> Result<String, Problem> {
-        let problem = |at: Option<Position>, message: String| Problem::new(&self.path, at, message);
-        let mut bytes = Vec::new();
-        File::open(&self.path)
-            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|cause| problem(None, format!("cannot read it: {cause}")))?;
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err(problem(None, format!("it is larger than the limit of {MAX_FILE_BYTES} bytes")));
-        }
-        // This follows a byte order mark, and so reads UTF-16 too.
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        match text.find(|letter| letter == '\0' || (is_malformed && letter == char::REPLACEMENT_CHARACTER)) {
-            None => Ok(text),
-            Some(index) => {
-                let lines = text[..index].split('\n');
-                let column = lines.clone().next_back().map_or(0, |line| line.chars().count()) + 1;
-                let at = Position { line: lines.count(), column };
-                Err(problem(Some(at), "this is not UTF-8 text; save the file as UTF-8".into()))
+        read_text(&self.path, MAX_DECLARATION_BYTES)
+    }
+
+    /// Whether it is the team's own YAML, in a folder that only shares its name with one of ours. One
+    /// that looks like a resource is ours even so: a policy that is left out would loosen the rules.
+    pub fn is_foreign(&self, home: Kind) -> bool {
+        let Ok(bytes) = read_start(&self.path, MAX_DECLARATION_BYTES) else { return false };
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let tops: Vec<_> = text
+            .split(['\n', '\r'])
+            .filter(|line| line.starts_with(char::is_alphabetic))
+            .filter_map(|line| line.split_once(':'))
+            .collect();
+        let top =
+            |key: &str| Some(tops.iter().find(|(name, _)| name.eq_ignore_ascii_case(key))?.1.to_lowercase());
+        let is_ours = match (top("apiVersion"), top("kind")) {
+            (Some(version), _) if version.contains('/') => {
+                let group = version.split('/').next().unwrap_or_default().trim_matches([' ', '"', '\'']);
+                spelling::closest(group, ["mnemose"].into_iter()).is_some()
             }
+            (_, Some(kind)) => Kind::ALL.iter().any(|ours| {
+                kind.split(|letter: char| !letter.is_alphabetic()).any(|word| word == ours.to_string())
+            }),
+            _ => {
+                let is_known = |(key, _): &(&str, &str)| schema::of(home)["properties"].get(key).is_some();
+                tops.len() > 1 && top("name").is_some() && tops.iter().all(is_known)
+            }
+        };
+        !is_ours && !is_marked(&bytes)
+    }
+}
+
+/// One byte more than `limit`, if it has that many.
+pub(crate) fn read_start(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// With `\n` for every line break.
+pub(crate) fn read_text(path: &Path, limit: usize) -> Result<String, Problem> {
+    let problem = |at: Option<Position>, message: String| Problem::new(path, at, message);
+    let bytes = read_start(path, limit).map_err(|cause| problem(None, format!("cannot read it: {cause}")))?;
+    if bytes.len() > limit {
+        return Err(problem(None, format!("it is larger than the limit of {limit} bytes")));
+    }
+    // This follows a byte order mark, and so reads UTF-16 too.
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    match text.find(|letter| letter == '\0' || (is_malformed && letter == char::REPLACEMENT_CHARACTER)) {
+        None => Ok(text),
+        Some(index) => {
+            let lines = text[..index].split('\n');
+            let column = lines.clone().next_back().map_or(0, |line| line.chars().count()) + 1;
+            let at = Position { line: lines.count(), column };
+            Err(problem(Some(at), "this is not UTF-8 text; save the file as UTF-8".into()))
         }
     }
 }
@@ -107,8 +133,4 @@ impl Source {
 /// Editors and macOS leave such files beside the real ones.
 fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
-}
-
-fn is_yaml(path: &Path) -> bool {
-    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
 }

@@ -19,6 +19,10 @@ pub struct Problem {
     pub message: String,
 }
 
+impl Position {
+    pub(crate) const START: Self = Self { line: 1, column: 1 };
+}
+
 impl Problem {
     pub(crate) fn new(file: &Path, at: impl Into<Option<Position>>, message: impl ToString) -> Self {
         let file = file.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(file);

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use mnemose_catalog::{
     Kind,
+    fleet::Fleet,
     resource::{Notification, Operation, Origin, Policy, Target},
 };
 use schemars::{Schema, generate::SchemaSettings, transform::RecursiveTransform};
@@ -34,6 +35,7 @@ fn generate(kind: Kind) -> Value {
         Kind::Operation => generator.into_root_schema_for::<Operation>(),
         Kind::Policy => generator.into_root_schema_for::<Policy>(),
         Kind::Notification => generator.into_root_schema_for::<Notification>(),
+        Kind::Fleet | Kind::Server | Kind::Repository => generator.into_root_schema_for::<Fleet>(),
     });
     schema["$id"] = format!("urn:mnemose:v1:{kind}").into();
     schema["properties"]["apiVersion"] =

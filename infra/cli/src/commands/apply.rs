@@ -3,12 +3,13 @@ use std::process::ExitCode;
 use console::style;
 use miette::{IntoDiagnostic, Result};
 use mnemose_catalog::{Catalog, diff::Change};
+use mnemose_domain::executor::SECRET_ORIGIN;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::project::Folder;
 use crate::api::ClientArguments;
-use crate::output::{changes, inert, note, print};
+use crate::output::{changes, note, one_line, print};
 use crate::prompt;
 
 const DIFFERENCE: &str = "version changes { kind name before after loosens warnings }";
@@ -45,7 +46,10 @@ struct UnsetSecret<'a> {
 
 pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let as_json = arguments.client.json;
-    let catalog = arguments.folder.read(arguments.allow_empty, as_json)?;
+    let (unpublished, catalog) = {
+        let project = arguments.folder.read(arguments.allow_empty, as_json)?;
+        (project.unpublished(), project.catalog)
+    };
     let mut api = arguments.client.connect()?;
     let query =
         format!("query($document: JSON!) {{ compareCatalog(document: $document) {{ {DIFFERENCE} }} }}");
@@ -55,9 +59,12 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
 
     let show = |text: String| if as_json { note(text) } else { print(text) };
     show(changes::render(&difference.changes));
-    for UnsetSecret { name, origin, remedy } in &unset {
-        let warning = inert(&format!("the secret {name} is not set for {origin}; {remedy}"));
-        show(format!("{} {warning}", style("warning:").yellow().bold()));
+    let secrets = unset.iter().map(|UnsetSecret { name, origin, remedy }| {
+        let whom = if origin == SECRET_ORIGIN { "the executors" } else { origin };
+        format!("the secret {name} is not set for {whom}; {remedy}")
+    });
+    for warning in secrets.chain(unpublished.clone()) {
+        show(format!("{} {}", style("warning:").yellow().bold(), one_line(&warning)));
     }
 
     let applies = !arguments.dry_run && !difference.changes.is_empty();
@@ -74,8 +81,7 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     if as_json {
         let Difference { version, changes } = difference;
-        let outcome =
-            json!({ "applied": applies, "version": version, "changes": changes, "unsetSecrets": unset });
+        let outcome = json!({ "applied": applies, "version": version, "changes": changes, "unsetSecrets": unset, "unpublished": unpublished });
         print(format_args!("{outcome:#}"));
     }
     Ok(ExitCode::SUCCESS)
@@ -88,6 +94,8 @@ fn unset_secrets<'a>(catalog: &'a Catalog, set: &[Value]) -> Vec<UnsetSecret<'a>
     let unset = |&(name, ref origin): &(&'a str, String)| {
         let remedy = if uses.iter().filter(|(other, _)| *other == name).count() > 1 {
             "a secret goes to one origin only, so give each origin's its own name".to_owned()
+        } else if origin == SECRET_ORIGIN {
+            format!("once one has enrolled, run `mnemose secret set {name} --executors`")
         } else {
             format!("run `mnemose secret set {name} --origin {origin}`")
         };

@@ -3,16 +3,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use console::style;
-use mnemose_catalog::diff::Change;
+use mnemose_catalog::{Kind, diff::Change};
 use serde_json::Value;
 
-use super::{count, inert};
+use super::{count, inert, some_of};
 
 pub fn render(changes: &[Change]) -> String {
     if changes.is_empty() {
         return "The catalog is up to date.".into();
     }
-    let mut lines: Vec<_> = changes.iter().flat_map(lines_of).collect();
+    // A whole inventory arrives at once, so servers that come or go share a line.
+    let comes_or_goes =
+        |change: &&Change| change.kind == Kind::Server && change.before.is_some() != change.after.is_some();
+    let (moved, others): (Vec<_>, Vec<_>) = changes.iter().partition(comes_or_goes);
+    let mut lines: Vec<_> = others.into_iter().flat_map(lines_of).collect();
+    for (sign, comes) in [(style("+ add   ").green(), true), (style("- remove").red(), false)] {
+        let names: Vec<_> = moved
+            .iter()
+            .filter(|change| change.after.is_some() == comes)
+            .map(|change| &change.name)
+            .collect();
+        if !names.is_empty() {
+            lines.push(format!("  {sign} {}: {}", count(names.len(), "server"), one_line(&some_of(&names))));
+        }
+    }
     let loosening = changes.iter().filter(|change| change.loosens).count();
     lines.push(format!("\n{}, of which {loosening} may loosen the rules.", count(changes.len(), "change")));
     // A long difference scrolls away, so the warnings come last.
@@ -36,6 +50,11 @@ fn lines_of(Change { kind, name, before, after, loosens, .. }: &Change) -> Vec<S
     if after.is_none() {
         return lines;
     }
+    if *kind == Kind::Repository {
+        let pins: Vec<_> = before.iter().chain(after).map(pin).collect();
+        lines.push(format!("      {}", one_line(&pins.join(" → "))));
+        return lines;
+    }
     let (old, new) = (fields(before.as_ref()), fields(after.as_ref()));
     for keys in old.keys().chain(new.keys()).filter(|keys| **keys != ["name"]).collect::<BTreeSet<_>>() {
         let values = match (old.get(keys), new.get(keys)) {
@@ -48,6 +67,12 @@ fn lines_of(Change { kind, name, before, after, loosens, .. }: &Change) -> Vec<S
         lines.push(format!("      {}", one_line(&format!("{}: {values}", keys.join(".")))));
     }
     lines
+}
+
+fn pin(pin: &Value) -> String {
+    let commit = pin["commit"].as_str().map(|commit| format!(" of commit {commit:.12}")).unwrap_or_default();
+    let folder = pin["folder"].as_str().map(|folder| format!(" in {folder}/")).unwrap_or_default();
+    format!("digest {:.12}{commit}{folder}", pin["digest"].as_str().unwrap_or_default())
 }
 
 /// Each value by the keys that lead to it. A list of plain values counts as one.

@@ -36,6 +36,10 @@ pub fn note(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
+pub fn warn(text: &str) {
+    note(format_args!("{} {}", console::style("warning:").yellow().bold().for_stderr(), one_line(text)));
+}
+
 /// Text from elsewhere must not be able to move the cursor, recolour the terminal or reorder a line.
 pub fn inert(text: &str) -> String {
     let escape = |letter: char| match letter {
@@ -64,4 +68,11 @@ fn steers(letter: char) -> bool {
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first few, and how many more there are.
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    const NAMED: usize = 10;
+    let first = names.iter().take(NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > NAMED { format!("{first} and {} more", names.len() - NAMED) } else { first }
 }

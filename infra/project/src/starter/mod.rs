@@ -1,4 +1,8 @@
-//! What `mnemose init` lays out. It only ever adds files.
+//! What `mnemose init` and `mnemose add` lay out. They rewrite no file of the user's.
+
+mod fleets;
+mod operation;
+mod server;
 
 use std::{
     fs::{self, File},
@@ -7,12 +11,16 @@ use std::{
 };
 
 use mnemose_catalog::Kind;
+use mnemose_repository::own::SCHEMAS;
 
-use crate::{assemble::Findings, folder, folder_of, schema};
+pub use self::{
+    operation::{Draft, add_operation},
+    server::{NewServer, add_server},
+};
+use crate::{Problem, assemble::Findings, declarations, folder_of, schema};
 
 /// Where `mnemose dev` listens unless it is told otherwise.
 const DEV_URL: &str = "http://127.0.0.1:8787";
-const SCHEMAS: &str = "schemas/mnemose/v1";
 const SAMPLES: [(Kind, &str, &str); 5] = [
     (Kind::Origin, "local.yaml", include_str!("origin.yaml")),
     (Kind::Target, "gateway.yaml", include_str!("target.yaml")),
@@ -22,33 +30,100 @@ const SAMPLES: [(Kind, &str, &str); 5] = [
 ];
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot create {}", path.display())]
-pub struct Unwritable {
-    path: PathBuf,
-    source: io::Error,
+pub enum Error {
+    #[error("cannot write {}", path.display())]
+    Unwritable { path: PathBuf, source: io::Error },
+    #[error("{cause}")]
+    Refused { cause: String, remedy: String },
+    #[error("the project has errors")]
+    Problems(Vec<Problem>),
 }
 
-/// Gives the files that it added, relative to `root`. A folder that already declares something
-/// gets only the schemas that it lacks. The sample operation reads the health of `gateway`.
-pub fn lay_out(root: &Path, gateway: Option<&str>) -> Result<Vec<String>, Unwritable> {
-    let sources = folder::list(root, &mut Findings::default());
-    let is_new = sources.map_or(!root.exists(), |sources| sources.iter().all(|source| source.home.is_none()));
-    let samples = SAMPLES.into_iter().filter(|_| is_new).map(|(kind, name, text)| {
-        let comment = format!("# yaml-language-server: $schema=../{SCHEMAS}/{}", schema::file_name(kind));
-        let text = text.replace(DEV_URL, gateway.unwrap_or(DEV_URL));
-        (format!("{}/{name}", folder_of(kind)), format!("{comment}\n{text}"))
-    });
-    let schemas =
-        Kind::ALL.map(|kind| (format!("{SCHEMAS}/{}", schema::file_name(kind)), schema::text(kind)));
+/// What kind of folder it was.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Found {
+    Nothing,
+    Project,
+    /// An Ansible repository, with the fleets that are now declared for it. There may be none.
+    Ansible {
+        fleets: Vec<String>,
+        playbook: Option<String>,
+    },
+}
 
+pub struct Layout {
+    pub found: Found,
+    /// From the project's folder.
+    pub added: Vec<String>,
+}
+
+/// An Ansible repository with no fleet gets one for each inventory, and the starter operations. Any
+/// other folder that declares something gets only the schemas that it lacks. A new one gets samples,
+/// whose operation reads the health of `gateway`.
+pub fn lay_out(root: &Path, gateway: Option<&str>) -> Result<Layout, Error> {
+    let findings =
+        if root.exists() { declarations(root).map_err(Error::Problems)? } else { Findings::default() };
+    let fleets = if findings.has(Kind::Fleet) { Vec::new() } else { fleets::discover(root) };
+    let playbook = fleets::a_playbook(root);
+    let ansible = |playbook| Found::Ansible {
+        fleets: fleets.iter().map(|fleet| fleet.name.clone()).collect(),
+        playbook,
+    };
+    let (found, files) = if !fleets.is_empty() {
+        (ansible(playbook), fleets::files(&fleets, &findings))
+    } else if Kind::ALL.into_iter().any(|kind| findings.has(kind)) {
+        (Found::Project, Vec::new())
+    } else if playbook.is_some() || root.join(crate::ansible::config::FILE).exists() {
+        (ansible(playbook), Vec::new())
+    } else {
+        let sample = |(kind, name, text): (_, _, &str)| {
+            declaration(kind, name, &text.replace(DEV_URL, gateway.unwrap_or(DEV_URL)))
+        };
+        (Found::Nothing, SAMPLES.map(sample).into())
+    };
+    Ok(Layout { found, added: add_all(root, files)? })
+}
+
+/// Its path, and its text under the comment that gives editors its schema.
+fn declaration(kind: Kind, file: &str, text: &str) -> (String, String) {
+    let comment = format!("# yaml-language-server: $schema=../{}", schema_path(kind));
+    (format!("{}/{file}", folder_of(kind)), format!("{comment}\n{text}"))
+}
+
+fn schema_path(kind: Kind) -> String {
+    format!("{SCHEMAS}/v1/{}", schema::file_name(kind))
+}
+
+/// As a YAML scalar, in quotes only where it needs them.
+fn scalar(text: &str) -> String {
+    let is_plain = text.starts_with(|letter: char| letter.is_ascii_alphabetic())
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-/".contains(letter))
+        && !["true", "false", "null", "yes", "no", "on", "off"].contains(&text.to_lowercase().as_str());
+    if is_plain { text.into() } else { serde_json::json!(text).to_string() }
+}
+
+/// The nearest thing to `text` that a resource may be named.
+fn handle(text: &str) -> String {
+    let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"._".contains(letter));
+    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase();
+    name.trim_matches(['.', '_', '-']).chars().take(64).collect()
+}
+
+/// Adds the schemas too, and gives the files that were not there.
+fn add_all(root: &Path, files: Vec<(String, String)>) -> Result<Vec<String>, Error> {
     let mut added = Vec::new();
-    for (name, text) in samples.chain(schemas) {
+    for (name, text) in files.into_iter().chain(Kind::ALL.map(|kind| (schema_path(kind), schema::text(kind))))
+    {
         let path = root.join(&name);
-        if add(&path, &text).map_err(|source| Unwritable { path, source })? {
+        if add(&path, &text).map_err(|source| Error::Unwritable { path, source })? {
             added.push(name);
         }
     }
     Ok(added)
+}
+
+fn refused(cause: impl ToString, remedy: impl ToString) -> Error {
+    Error::Refused { cause: cause.to_string(), remedy: remedy.to_string() }
 }
 
 /// Tells whether the file is new.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use granit_parser::{Event, Marker, Parser, ScanError, StrInput, Tag};
 
 use super::{
-    Body, Budget, Entry, MAX_DEPTH, MAX_KEY_BYTES, NO_BREAK_SPACE, Node, Parsed, QUOTE_IT, USE_A_SPACE,
-    scalar,
+    Body, Budget, Dialect, Entry, MAX_ANSIBLE_DEPTH, MAX_DEPTH, MAX_KEY_BYTES, NO_BREAK_SPACE, Node, Parsed,
+    QUOTE_IT, USE_A_SPACE, scalar,
 };
 use crate::Position;
 
@@ -22,14 +22,32 @@ pub(super) struct Composer<'a> {
     parser: Parser<'a, StrInput<'a>>,
     /// The lines of the file that come before the parser's text.
     skipped: usize,
+    dialect: Dialect,
     anchors: BTreeMap<usize, (Node, Budget)>,
     budget: &'a mut Budget,
     parsed: &'a mut Parsed,
 }
 
 impl<'a> Composer<'a> {
-    pub fn new(text: &'a str, skipped: usize, budget: &'a mut Budget, parsed: &'a mut Parsed) -> Self {
-        Self { parser: Parser::new_from_str(text), skipped, anchors: BTreeMap::new(), budget, parsed }
+    pub fn new(
+        text: &'a str,
+        skipped: usize,
+        dialect: Dialect,
+        budget: &'a mut Budget,
+        parsed: &'a mut Parsed,
+    ) -> Self {
+        Self {
+            parser: Parser::new_from_str(text),
+            skipped,
+            dialect,
+            anchors: BTreeMap::new(),
+            budget,
+            parsed,
+        }
+    }
+
+    fn max_depth(&self) -> usize {
+        if self.dialect == Dialect::Ours { MAX_DEPTH } else { MAX_ANSIBLE_DEPTH }
     }
 
     pub fn read_documents(mut self) -> Outcome<()> {
@@ -60,7 +78,7 @@ impl<'a> Composer<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, at: Position, depth: usize) -> Outcome<Node> {
-        if depth > MAX_DEPTH {
+        if depth > self.max_depth() {
             return Err((at, Stop::TooDeep));
         }
         let before = *self.budget;
@@ -78,7 +96,7 @@ impl<'a> Composer<'a> {
             Event::SequenceStart { .. } => self.list(depth + 1)?,
             _ => self.map(at, depth + 1)?,
         };
-        if tag == Some(None) {
+        if tag == Some(None) && self.dialect == Dialect::Ours {
             body = self.broken(at, "Mnemose knows no YAML tags; quote a value that starts with `!`");
         }
         let node = Node { at, body };
@@ -95,7 +113,7 @@ impl<'a> Composer<'a> {
         };
         self.spend(at, cost)?;
         let body = &self.anchors[&anchor].0.body;
-        if depth + height(body) > MAX_DEPTH { Err((at, Stop::TooDeep)) } else { Ok(body.clone()) }
+        if depth + height(body) > self.max_depth() { Err((at, Stop::TooDeep)) } else { Ok(body.clone()) }
     }
 
     fn list(&mut self, depth: usize) -> Outcome<Body> {
@@ -123,7 +141,12 @@ impl<'a> Composer<'a> {
                 is_broken = true;
                 continue;
             };
-            if is_plain && key.starts_with(NO_BREAK_SPACE) {
+            if self.dialect == Dialect::Ansible && key != "<<" {
+                if lines.insert(key.clone(), at.line).is_some() {
+                    entries.retain(|entry: &Entry| entry.key != key);
+                }
+                entries.push(Entry { key, at, value });
+            } else if is_plain && key.starts_with(NO_BREAK_SPACE) {
                 self.broken(at, USE_A_SPACE);
                 is_broken = true;
             } else if key.len() > MAX_KEY_BYTES {

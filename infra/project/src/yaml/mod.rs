@@ -11,6 +11,7 @@ use crate::Position;
 
 /// With what the API wraps around a resource, this stays within the API's own limit.
 const MAX_DEPTH: usize = 24;
+const MAX_ANSIBLE_DEPTH: usize = 100;
 const MAX_VALUES: usize = 40_000;
 const MAX_KEY_BYTES: usize = 200;
 const MAX_TEXT_BYTES: usize = 2 * 1024 * 1024;
@@ -47,6 +48,13 @@ pub(crate) struct Entry {
     pub value: Node,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    Ours,
+    /// It has tags, and the last of two equal keys wins.
+    Ansible,
+}
+
 #[derive(Default)]
 pub(crate) struct Parsed {
     pub documents: Vec<Node>,
@@ -69,8 +77,20 @@ impl Budget {
 
 impl Node {
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let Body::Map(entries) = &self.body else { return None };
-        entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value)
+        self.entries().iter().find(|entry| entry.key == key).map(|entry| &entry.value)
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        if let Body::Map(entries) = &self.body { entries } else { &[] }
+    }
+
+    /// Anything but a list or null is a list of itself.
+    pub fn items(&self) -> &[Self] {
+        match &self.body {
+            Body::List(items) => items,
+            _ if self.is_null() => &[],
+            _ => std::slice::from_ref(self),
+        }
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -86,7 +106,9 @@ impl Node {
 pub(crate) fn parse(text: &str, budget: &mut Budget) -> Parsed {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let (mut parsed, mut skipped, mut rest) = (Parsed::default(), 0, text);
-    while let Err((at, stop)) = Composer::new(rest, skipped, budget, &mut parsed).read_documents() {
+    while let Err((at, stop)) =
+        Composer::new(rest, skipped, Dialect::Ours, budget, &mut parsed).read_documents()
+    {
         parsed.has_lost_a_document = true;
         let error = match stop {
             Stop::Syntax(error) => explain(&error, at, &lines),
@@ -103,6 +125,18 @@ pub(crate) fn parse(text: &str, budget: &mut Budget) -> Parsed {
         skipped = next;
     }
     parsed
+}
+
+/// The one document of a playbook or the like, which is null in an empty file; or where it goes wrong.
+pub(crate) fn parse_ansible(text: &str) -> Result<Node, Position> {
+    let mut parsed = Parsed::default();
+    let outcome =
+        Composer::new(text, 0, Dialect::Ansible, &mut Budget::default(), &mut parsed).read_documents();
+    outcome.map_err(|(at, _)| at)?;
+    match (parsed.errors.first(), parsed.documents.get(1)) {
+        (Some(&(at, _)), _) | (_, Some(&Node { at, .. })) => Err(at),
+        _ => Ok(parsed.documents.pop().unwrap_or(Node { at: Position::START, body: scalar::resolve("") })),
+    }
 }
 
 /// For a tab the parser may blame an earlier line, and for a no-break space a later one.

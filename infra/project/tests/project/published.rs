@@ -20,7 +20,7 @@ fn the_published_schemas_are_those_of_the_code() {
 #[test]
 fn a_new_project_is_valid_and_needs_no_secret_and_grants_no_autonomy() {
     let root = Shop(TempDir::new().unwrap());
-    let added = starter::lay_out(&root.path("new"), None).unwrap();
+    let added = starter::lay_out(&root.path("new"), None).unwrap().added;
     let catalog = mnemose_project::read(&root.path("new")).unwrap();
     assert_eq!(catalog.resources().len(), 4);
     assert!(catalog.secret_uses().is_empty() && catalog.policies[0].autonomy.is_none());
@@ -57,7 +57,7 @@ fn what_a_new_project_has_commented_out_is_valid_too() {
 fn an_existing_project_gets_only_the_schemas_that_it_lacks() {
     let shop = Shop::new();
     let before = shop.write("schemas/mnemose/v1/origin.json", "mine").catalog();
-    assert_eq!(starter::lay_out(shop.0.path(), None).unwrap().len(), 4);
+    assert_eq!(starter::lay_out(shop.0.path(), None).unwrap().added.len(), 5);
     assert_eq!((shop.catalog(), shop.text("schemas/mnemose/v1/origin.json")), (before, "mine".into()));
-    assert!(starter::lay_out(shop.0.path(), None).unwrap().is_empty());
+    assert!(starter::lay_out(shop.0.path(), None).unwrap().added.is_empty());
 }

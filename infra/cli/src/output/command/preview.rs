@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::output::sheet::Sheet;
 
-pub fn add(sheet: &mut Sheet, Preview { before, after, request }: &Preview) {
+pub fn add(sheet: &mut Sheet, Preview { before, after, request, .. }: &Preview) {
     match before {
         None if request.is_none() => sheet.row("Preview", "None: this operation has no preview."),
         None => sheet.styled(
