@@ -9,7 +9,7 @@ mod plans;
 mod replies;
 mod templates;
 
-use mnemose_catalog::{Catalog, Plan, Unplannable};
+use mnemose_catalog::{Action, Catalog, Plan, Unplannable, Work};
 use mnemose_domain::{id::CommandId, request::Request, system::Profile};
 use serde_json::{Value, from_value, json};
 
@@ -80,4 +80,9 @@ fn plan_as(profile: Profile, catalog: &Catalog, request: Value) -> Result<Plan, 
 
 fn plan(catalog: &Catalog, request: Value) -> Result<Plan, Unplannable> {
     plan_as(Profile::Solo, catalog, request)
+}
+
+fn action(plan: Plan) -> Action {
+    let Work::Runner(action) = plan.work else { panic!("an executor runs it") };
+    action
 }

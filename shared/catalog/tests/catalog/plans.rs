@@ -98,7 +98,7 @@ fn autonomy_is_bounded_by_what_was_approved_unless_the_policy_says_otherwise() {
 fn the_preview_shows_the_value_to_come_and_the_exact_request() {
     let plan =
         plan(&sample(), json!({ "operation": "scale", "target": "web", "input": { "size": 5 } })).unwrap();
-    let preview = plan.action.preview(from_value(json!({ "size": 1 })).unwrap()).unwrap();
+    let preview = action(plan).preview(from_value(json!({ "size": 1 })).unwrap()).unwrap();
     assert_eq!((json!(preview.before), json!(preview.after)), (json!({ "size": 1 }), json!({ "size": 5 })));
     let request = preview.request.unwrap();
     assert_eq!(

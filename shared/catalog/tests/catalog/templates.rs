@@ -12,7 +12,7 @@ fn request(call: Value, input: Value) -> Result<Value, String> {
     let catalog = edited(json!({ "/operations/1/input": schema, "/operations/1/http/run": call }));
     let plan =
         plan(&catalog, json!({ "operation": "look", "input": input })).map_err(|error| error.to_string())?;
-    Ok(plan.action.preview(None)?.request.unwrap())
+    Ok(action(plan).preview(None)?.request.unwrap())
 }
 
 fn post(json: Value) -> Value {

@@ -1,4 +1,6 @@
 #![cfg(test)]
+// The merged GraphQL roots nest one future for each of their parts.
+#![recursion_limit = "256"]
 
 mod access;
 mod commands;
