@@ -29,6 +29,7 @@ CREATE TABLE jobs (
   orders      TEXT NOT NULL,
   log         TEXT NOT NULL DEFAULT '',
   log_offset  INTEGER NOT NULL DEFAULT 0,
+  heard_at    INTEGER,
   PRIMARY KEY (tenant_id, attempt_id),
   FOREIGN KEY (tenant_id, command_id) REFERENCES commands (tenant_id, id),
   FOREIGN KEY (tenant_id, executor_id) REFERENCES executors (tenant_id, id)
@@ -39,6 +40,8 @@ CREATE TABLE readings (
   tenant_id   TEXT NOT NULL,
   server      TEXT NOT NULL,
   operation   TEXT NOT NULL,
+  -- The operation's digest at the time.
+  basis       TEXT NOT NULL,
   status      TEXT NOT NULL,
   data        TEXT NOT NULL,
   cause       TEXT,

@@ -89,6 +89,10 @@ pub fn check(fleets: &[Fleet], servers: &[Server]) -> Vec<String> {
             members.entry(group).or_default().insert(&server.name);
         }
     }
+    let is_unlike_its_fleet = |group: &String| {
+        fleets.iter().any(|fleet| fleet.name == *group)
+            && servers.iter().any(|server| (server.fleet == *group) != server.groups.contains(group))
+    };
     let mut homes = BTreeMap::new();
     let faults = servers.iter().filter_map(|server| {
         let Server { name, fleet, vars, .. } = server;
@@ -104,6 +108,8 @@ pub fn check(fleets: &[Fleet], servers: &[Server]) -> Vec<String> {
             format!("the fleets {other} and {fleet} both have it, so a command could not say which it means")
         } else if is_a_group {
             "a group or a fleet of other servers has the same name".into()
+        } else if let Some(group) = server.groups.iter().find(|group| is_unlike_its_fleet(group)) {
+            format!("its group {group} has a fleet's name and other servers than that; rename the fleet")
         } else if !fleets.iter().any(|declared| declared.name == *fleet) {
             format!("there is no fleet named {fleet:?}")
         } else if vars.get("environment").is_some_and(|value| !value.is_string()) {

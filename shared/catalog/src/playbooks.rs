@@ -123,7 +123,7 @@ impl Playbooks {
             attempt,
             phase,
             time_limit: command.terms.time_limit,
-            check_mode: self.demand(command, phase) != Demand::Success,
+            check_mode: self.demand(command, phase).needs_check_mode(),
             tags: if other.is_some() { Vec::new() } else { ansible.tags },
             playbook: other.unwrap_or(ansible.playbook),
             repository,
@@ -134,14 +134,14 @@ impl Playbooks {
         }
     }
 
-    /// Only a phase that demands plain success runs outside check mode.
     pub fn demand(&self, Command { request, terms, .. }: &Command, phase: Phase) -> Demand {
         let by_check_mode = self.ansible.verify_playbook().is_none();
         match phase {
             _ if !terms.changes_things() => Demand::Reading,
             Phase::Preview => Demand::Forecast { must_see: by_check_mode || request.audit },
             Phase::Verify if by_check_mode => Demand::NoChange,
-            Phase::Run | Phase::Verify | Phase::Rollback => Demand::Success,
+            Phase::Verify => Demand::Proof,
+            Phase::Run | Phase::Rollback => Demand::Success,
         }
     }
 }

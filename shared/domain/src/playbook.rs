@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 
 use crate::{digest::Digest, gate::Forecast};
 
+/// In place of a module, marks what the executor itself says of a server.
+pub const REMARK: &str = "mnemose";
 /// How many servers a cause names.
 const NAMED: usize = 5;
 const MAX_CAUSE_CHARS: usize = 500;
@@ -40,6 +42,9 @@ pub struct ServerReport {
     pub status: Status,
     /// Tasks that looked at the server or changed it. Gathering facts and printing do not count.
     pub checked: u32,
+    /// Guards that held: an `assert` that passed, or a `fail` that was skipped.
+    #[serde(default)]
+    pub asserted: u32,
     /// Tasks that changed it or, in check mode, would.
     pub changed: u32,
     /// Tasks that were skipped because they cannot run in check mode.
@@ -65,7 +70,7 @@ pub enum Status {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
     pub name: String,
-    /// As the playbook spells it, such as `ansible.builtin.copy`.
+    /// As the playbook spells it, such as `ansible.builtin.copy`. Or [`REMARK`].
     pub module: String,
     pub result: TaskResult,
     /// A unified diff.
@@ -87,6 +92,8 @@ pub enum TaskResult {
 pub enum Demand {
     /// Every server came through.
     Success,
+    /// And something was checked on each.
+    Proof,
     /// And check mode skipped nothing.
     Reading,
     /// And check mode looked at something, and found nothing to change.
@@ -111,20 +118,26 @@ impl Report {
     pub fn meets(&self, demand: Demand, servers: &[String]) -> Result<(), Shortfall> {
         let code = self.exit_code()?;
         // One server's failure can keep a play from the rest, so it is named before their silence.
-        let reported = self.servers.iter().filter_map(|(name, server)| {
+        let is_broken_off = matches!(demand, Demand::Forecast { .. })
+            && self.servers.values().any(ServerReport::is_beyond_forecast);
+        let reported = self.servers.iter().filter(|(_, server)| !(is_broken_off && server.was_left_behind()));
+        let reported = reported.filter_map(|(name, server)| {
             let demand = if servers.contains(name) { demand } else { demand.of_bystander() };
             Some(format!("{name} {}", server.lack(demand)?))
         });
-        let silent = servers.iter().filter(|name| !self.servers.contains_key(*name));
+        let silent = servers.iter().filter(|name| !is_broken_off && !self.servers.contains_key(*name));
         let lacks: Vec<_> = reported.chain(silent.map(|name| format!("no play reached {name}"))).collect();
+        // A verification that found no fault, and checked too little, is no ground for a rollback.
+        let is_vacuous = demand == Demand::Proof && code == 0 && self.is_complete();
+        let shortfall = if is_vacuous { Shortfall::Unknown } else { Shortfall::Failed };
         match lacks.len() {
             0 if servers.is_empty() => Err(Shortfall::Failed("it is for no server".into())),
             0 if code != 0 && self.is_complete() => {
                 Err(Shortfall::Failed(format!("Ansible exited with status {code}")))
             }
             0 => Ok(()),
-            1..=NAMED => Err(Shortfall::Failed(lacks.join("; "))),
-            all => Err(Shortfall::Failed(format!("{}; and {} more", lacks[..NAMED].join("; "), all - NAMED))),
+            1..=NAMED => Err(shortfall(lacks.join("; "))),
+            all => Err(shortfall(format!("{}; and {} more", lacks[..NAMED].join("; "), all - NAMED))),
         }
     }
 
@@ -153,7 +166,7 @@ impl Report {
         }
     }
 
-    /// Whether every server came to the end of its plays.
+    /// Whether every server that a play was for came to its end.
     fn is_complete(&self) -> bool {
         self.servers.values().all(|server| server.status == Status::Ok)
     }
@@ -167,11 +180,15 @@ impl Shortfall {
 }
 
 impl Demand {
+    pub fn needs_check_mode(self) -> bool {
+        !matches!(self, Self::Success | Self::Proof)
+    }
+
     /// The executor's own host may take part, with tasks that check nothing.
     fn of_bystander(self) -> Self {
         match self {
             Self::Forecast { .. } => Self::Forecast { must_see: false },
-            Self::Success | Self::Reading | Self::NoChange => Self::Success,
+            Self::Success | Self::Proof | Self::Reading | Self::NoChange => Self::Success,
         }
     }
 }
@@ -182,6 +199,7 @@ impl ServerReport {
     pub fn is_beyond_forecast(&self) -> bool {
         let is_guard = |task: &Task| GUARDS.contains(&task.module.rsplit('.').next().unwrap_or_default());
         self.status == Status::Failed
+            && !self.was_left_behind()
             && (self.changed > 0 || self.unpredicted > 0)
             && self.last(TaskResult::Failed).is_some_and(|task| !is_guard(task))
     }
@@ -201,6 +219,9 @@ impl ServerReport {
         match demand {
             Demand::Forecast { .. } if self.is_beyond_forecast() => None,
             _ if self.status != Status::Ok => self.failure(),
+            Demand::Proof if self.checked == 0 && self.asserted == 0 => {
+                Some("was checked by no task of the verification".into())
+            }
             Demand::Reading if self.unpredicted > 0 => Some(format!(
                 "was not read{}, since a read runs in check mode; give that task `check_mode: false`",
                 at(self.last(TaskResult::Unpredicted))
@@ -213,6 +234,12 @@ impl ServerReport {
             }
             _ => None,
         }
+    }
+
+    /// A play broke off, as under `serial`, for another server's failure.
+    fn was_left_behind(&self) -> bool {
+        self.status == Status::Failed
+            && self.last(TaskResult::Failed).is_some_and(|task| task.module == REMARK)
     }
 
     fn last(&self, result: TaskResult) -> Option<&Task> {

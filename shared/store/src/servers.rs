@@ -1,9 +1,12 @@
 //! The fleet's servers, as the catalog has them, each beside what was last seen of it.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use mnemose_catalog::fleet;
 use mnemose_domain::{
     command::Command,
+    digest::Digest,
     id::{CommandId, TenantId},
     playbook::{Demand, Report},
 };
@@ -31,6 +34,7 @@ pub struct Server {
 pub struct Reading {
     server: String,
     pub operation: String,
+    basis: Digest,
     pub status: Status,
     #[serde(deserialize_with = "row::json_column")]
     pub data: Value,
@@ -60,6 +64,17 @@ pub async fn list(db: &dyn Database, tenant: TenantId, paging: &Paging) -> Resul
     let [rows] = query(db, [sql!(select, tenant, json!(names))]).await.map_err(StoreError::from)?;
     let mut readings: Vec<Reading> = row::all(rows)?;
     readings.retain(|reading| catalog.operation(&reading.operation).is_some());
+    let mut bases = BTreeMap::new();
+    for reading in
+        readings.iter_mut().filter(|reading| matches!(reading.status, Status::InSync | Status::Drifted))
+    {
+        let basis =
+            bases.entry(reading.operation.clone()).or_insert_with_key(|name| catalog.operation_digest(name));
+        if reading.basis != *basis {
+            (reading.status, reading.cause) =
+                (Status::Unknown, Some("other playbooks have been applied since".into()));
+        }
+    }
 
     let items = page.items.drain(..).map(|server| Server {
         declared: server.clone(),
@@ -95,12 +110,15 @@ pub(crate) fn note_readings(command: &Command, report: &Report, demand: Demand, 
         Err(cause) => json!([name, Status::Unknown, "{}", cause]),
     });
     sql!(
-        "INSERT OR REPLACE INTO readings (tenant_id, server, operation, status, data, cause, command_id, observed_at)
-         SELECT ?1, value ->> 0, ?2, value ->> 1, value ->> 2, value ->> 3, ?3, ?4 FROM json_each(?5)",
+        "INSERT INTO readings (tenant_id, server, operation, status, data, cause, command_id, observed_at, basis)
+         SELECT ?1, value ->> 0, ?2, value ->> 1, value ->> 2, value ->> 3, ?3, ?4, ?6 FROM json_each(?5) WHERE true
+         ON CONFLICT DO UPDATE SET status = excluded.status, data = excluded.data, cause = excluded.cause,
+                                   command_id = ?3, observed_at = ?4, basis = ?6",
         command.tenant,
         command.request.operation.as_str(),
         command.id,
         now,
         Value::from_iter(readings),
+        command.terms.operation_digest.as_str(),
     )
 }

@@ -134,6 +134,7 @@ fn a_server_whose_name_would_mean_others_to_ansible_or_whose_variables_hold_a_se
             json!({ "name": "x", "vars": { "db": { "password": "hunter2" } } }),
             "db.password looks like a secret",
         ),
+        (json!({ "name": "x", "groups": ["main"] }), "its group main has a fleet's name"),
         (json!({ "name": "solo", "groups": ["solo"] }), ""),
     ];
     for (mut server, expected) in cases {

@@ -1,8 +1,8 @@
-use mnemose_domain::playbook::{Demand, Ending, Report, Shortfall};
+use mnemose_domain::playbook::{Demand, Ending, REMARK, Report, Shortfall};
 use serde_json::{Value, from_value, json};
 
 const FORECAST: Demand = Demand::Forecast { must_see: true };
-const DEMANDS: [Demand; 4] = [Demand::Success, Demand::Reading, Demand::NoChange, FORECAST];
+const DEMANDS: [Demand; 5] = [Demand::Success, Demand::Proof, Demand::Reading, Demand::NoChange, FORECAST];
 
 /// `tasks` are a module and a result each.
 fn server(status: &str, tasks: &[(&str, &str)]) -> Value {
@@ -91,4 +91,30 @@ fn a_cause_stays_short_however_much_went_wrong() {
     assert!(
         matches!(verbose, Err(Shortfall::Unknown(cause)) if cause.chars().count() == 501 && !cause.contains('\0'))
     );
+}
+
+#[test]
+fn a_rolling_play_that_check_mode_cannot_finish_is_still_put_before_a_person() {
+    let first = server("failed", &[("copy", "changed"), ("systemd", "failed")]);
+    let left_behind = server("failed", &[(REMARK, "failed")]);
+    assert_eq!(lack(2, json!({ "a": first, "b": left_behind }), FORECAST), None);
+    assert_eq!(lack(2, json!({ "a": first }), FORECAST), None);
+    assert!(lack(2, json!({ "a": fine(), "b": left_behind }), FORECAST).is_some());
+    assert!(lack(2, json!({ "a": first, "b": server("unreachable", &[]) }), FORECAST).is_some());
+}
+
+#[test]
+fn a_verification_that_checks_nothing_neither_passes_nor_fails() {
+    let verdict = |server| {
+        let servers = from_value(json!({ "a": server })).unwrap();
+        Report { servers, ..Report::of(Ending::Exited { code: 0, error: None }) }
+            .meets(Demand::Proof, &["a".into()])
+    };
+    let mut idle = server("ok", &[]);
+    assert_eq!(
+        verdict(idle.clone()),
+        Err(Shortfall::Unknown("a was checked by no task of the verification".into()))
+    );
+    idle["asserted"] = 1.into();
+    assert_eq!(verdict(idle), Ok(()));
 }

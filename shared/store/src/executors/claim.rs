@@ -1,7 +1,7 @@
 //! Hands the longest-waiting command to an executor. The claim is a step of the command, so of any
 //! number of executors that ask at once, one gets it.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use mnemose_catalog::Work;
 use mnemose_domain::{
     command::{Command, Grounds},
@@ -11,13 +11,14 @@ use mnemose_domain::{
     lifecycle::{State, Step},
     principal::Principal,
 };
+use serde::Deserialize;
 
 use super::{
     jobs::{Assignment, Orders},
-    roster,
+    report, roster,
 };
 use crate::{
-    Refusal, Services, Statement, StoreError,
+    Refusal, Services, Statement, StoreError, Value,
     catalogs::{self, Course},
     change::Change,
     commands::stored,
@@ -29,15 +30,33 @@ use crate::{
 /// Of a wait. Each is a query, of which the free plan allows a request 50.
 const LOOKS: i32 = 25;
 
+/// The tenant's latest receipt, and whether there was work then.
+#[derive(Deserialize)]
+struct Look {
+    latest: i64,
+    #[serde(deserialize_with = "row::flag")]
+    has_work: bool,
+}
+
+/// Whatever makes a command ready leaves a receipt, so until there is a new one a look reads one row.
 pub(super) async fn wait(services: &Services, by: &Principal) -> Result<Answer, StoreError> {
-    let pause: SignedDuration = WAIT / LOOKS;
-    let mut batch = vec![roster::note_presence(by, services.runtime.now())];
+    let (mut batch, mut seen) = (vec![roster::note_presence(by, services.runtime.now())], None);
     for _ in 0..LOOKS {
-        batch.push(select_next("1", by.tenant, services.runtime.now()));
-        if services.db.batch(std::mem::take(&mut batch)).await?.pop().is_some_and(|rows| !rows.is_empty()) {
-            return Ok(Answer::Work);
+        let mut look = select_next("1", by.tenant, services.runtime.now());
+        look.params.push(seen.map_or(Value::Null, Value::Integer));
+        look.sql = format!(
+            "SELECT latest, iif(latest IS ?4, 0, EXISTS ({})) AS has_work
+             FROM (SELECT coalesce(max(number), 0) AS latest FROM receipts WHERE tenant_id = ?1)",
+            look.sql
+        )
+        .into();
+        batch.push(look);
+        let rows = services.db.batch(std::mem::take(&mut batch)).await?.pop().unwrap_or_default();
+        match row::first(rows)? {
+            Some(Look { has_work: true, .. }) => return Ok(Answer::Work),
+            look => seen = look.map(|look| look.latest),
         }
-        services.runtime.pause(pause).await;
+        services.runtime.pause(WAIT / LOOKS).await;
     }
     Ok(Answer::Nothing)
 }
@@ -47,12 +66,20 @@ pub(super) async fn claim(
     by: &Principal,
     attempt: AttemptId,
 ) -> Result<Answer, Refusal> {
-    if let Some(claimed) = Assignment::load(services, by, attempt).await? {
-        return Ok(claimed.answer());
+    let mut claimed = Assignment::load(services, by, attempt).await?;
+    if claimed.is_none() {
+        let key = roster::key_of(services, by).await?;
+        let key = key.ok_or_else(|| Refusal::Invalid("an executor enrols before it claims a job".into()))?;
+        claimed = match claim_next(services, by, &key, attempt).await? {
+            // An earlier try at this same claim may be what came first.
+            None => Assignment::load(services, by, attempt).await?,
+            claimed => claimed,
+        };
     }
-    let key = roster::key_of(services, by).await?;
-    let key = key.ok_or_else(|| Refusal::Invalid("an executor enrols before it claims a job".into()))?;
-    Ok(claim_next(services, by, &key, attempt).await?.map_or(Answer::Nothing, |claimed| claimed.answer()))
+    match claimed {
+        Some(assignment) => Ok(report::hand_out(services, by, &assignment).await?),
+        None => Ok(Answer::Nothing),
+    }
 }
 
 async fn claim_next(
@@ -105,11 +132,18 @@ async fn draw_up(
     })
 }
 
+/// A change waits for its servers, and for any earlier one that does, so that each server's changes
+/// keep their order.
 fn select_next(columns: &str, tenant: TenantId, now: Timestamp) -> Statement {
     let select = format!(
         "SELECT {columns} FROM commands c INDEXED BY commands_for_executors
          WHERE tenant_id = ?1 AND on_executor = 1 AND state IN ('REQUESTED', 'APPROVED') AND expires_at > ?2 AND format = ?3
            AND iif(state = 'REQUESTED', attempt_id, {}) IS NULL
+           AND (state = 'REQUESTED' OR NOT EXISTS (SELECT 1 FROM commands e INDEXED BY commands_for_executors
+               WHERE e.tenant_id = ?1 AND e.on_executor = 1 AND e.state IN ('REQUESTED', 'APPROVED')
+                 AND e.state = 'APPROVED' AND e.expires_at > ?2 AND (e.requested_at, e.rowid) < (c.requested_at, c.rowid)
+                 AND EXISTS (SELECT 1 FROM json_each(e.terms, '$.target.servers')
+                             WHERE value IN (SELECT value FROM json_each(c.terms, '$.target.servers')))))
          ORDER BY requested_at LIMIT 1",
         locks::HOLDER
     );

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use mnemose_catalog::Playbooks;
 use mnemose_domain::{
     command::Command,
@@ -24,6 +24,8 @@ use crate::{
 };
 
 const FORMAT: u32 = 1;
+/// How long after its last heartbeat a playbook counts as running. It is less than a lease.
+const ALIVE_FOR: SignedDuration = SignedDuration::from_secs(30);
 
 /// An SQL expression: the [`Execution`] of the command `c`, as JSON.
 pub(crate) const EXECUTION: &str = "json_object(
@@ -109,11 +111,6 @@ impl Assignment {
         self.orders.playbooks.job(&self.command, (self.attempt, self.phase), self.orders.secrets.clone())
     }
 
-    /// Nothing is handed out for an attempt that has been taken for dead.
-    pub fn answer(&self) -> Answer {
-        if self.is_held() { Answer::Job(self.job().into()) } else { Answer::Nothing }
-    }
-
     pub fn insert(&self, by: &Principal) -> Statement {
         sql!(
             "INSERT INTO jobs (tenant_id, attempt_id, command_id, executor_id, phase, orders) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
@@ -153,6 +150,12 @@ pub(super) fn is_over(tenant: TenantId, attempt: AttemptId) -> Statement {
     sql!("NOT EXISTS (SELECT 1 FROM jobs WHERE tenant_id = ?1 AND attempt_id = ?2)", tenant, attempt)
 }
 
+/// An SQL condition: the command's playbook is still running, though it may have been taken for dead.
+pub(crate) fn is_still_running(command: &Command, now: Timestamp) -> Statement {
+    let condition = "EXISTS (SELECT 1 FROM jobs WHERE tenant_id = ?1 AND attempt_id = ?2 AND heard_at > ?3)";
+    sql!(condition, command.tenant, command.progress.lease.map(|lease| lease.attempt), now - ALIVE_FOR)
+}
+
 /// A renewal is no decision, so it has no receipt. Rows are written only where they would change.
 pub(super) async fn renew(
     services: &Services,
@@ -169,8 +172,10 @@ pub(super) async fn renew(
     let this = "tenant_id = ?1 AND attempt_id = ?2 AND executor_id = ?3";
     // SQLite's text ends at a NUL, and a space keeps the offsets right.
     let text = log.text.replace('\0', " ");
-    let keep_log =
-        format!("UPDATE jobs SET log = ?4, log_offset = ?5 WHERE {this} AND (log <> ?4 OR log_offset <> ?5)");
+    let keep_log = format!(
+        "UPDATE jobs SET log = ?4, log_offset = ?5, heard_at = ?6
+         WHERE {this} AND (log <> ?4 OR log_offset <> ?5 OR coalesce(heard_at, 0) <= ?7)"
+    );
     let extend = format!(
         "UPDATE commands SET lease_expires_at = ?4, due_at = ?4, resends = 0
          WHERE tenant_id = ?1 AND id = (SELECT command_id FROM jobs WHERE {this}) AND attempt_id = ?2
@@ -178,7 +183,7 @@ pub(super) async fn renew(
     );
     let batch = [
         roster::note_presence(by, now),
-        sql!(keep_log, by.tenant, attempt, by.id, text, log.offset),
+        sql!(keep_log, by.tenant, attempt, by.id, text, log.offset, now, now - ALIVE_FOR / 2),
         sql!(extend, by.tenant, attempt, by.id, now + LEASE, now + LEASE - HEARTBEAT),
         select(by, attempt),
     ];

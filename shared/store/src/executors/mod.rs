@@ -14,7 +14,7 @@ use mnemose_domain::{
     system::EXECUTORS_VARIABLE,
 };
 
-pub(crate) use self::jobs::EXECUTION;
+pub(crate) use self::jobs::{EXECUTION, is_still_running};
 pub use self::{
     jobs::{Execution, Underway},
     roster::{Executor, list},

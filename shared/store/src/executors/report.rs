@@ -11,7 +11,7 @@ use mnemose_domain::{
     gate::Preview,
     id::AttemptId,
     lifecycle::{State, Step},
-    playbook::{Report, Shortfall},
+    playbook::{Ending, Report, Shortfall},
     principal::Principal,
 };
 use serde_json::{Map, json};
@@ -39,7 +39,7 @@ pub(super) async fn take(
             return Ok(Answer::Nothing);
         };
         if assignment.phase != phase {
-            return Ok(assignment.answer());
+            return Box::pin(hand_out(services, by, &assignment)).await;
         }
         let seen = match written.take() {
             Some(digest) => digest,
@@ -53,6 +53,22 @@ pub(super) async fn take(
         written = Some(seen);
     }
     Err(StoreError::Contended)
+}
+
+/// For a job that the executor has not begun. None is given out once its command is cancelled or
+/// has been taken for dead.
+pub(super) async fn hand_out(
+    services: &Services,
+    by: &Principal,
+    assignment: &Assignment,
+) -> Result<Answer, StoreError> {
+    let cause = match &assignment.command.gate.stopped_by {
+        _ if !assignment.is_held() => "its command had ended".into(),
+        Some(actor) => format!("{} cancelled it", actor.name),
+        None => return Ok(Answer::Job(assignment.job().into())),
+    };
+    take(services, by, (assignment.attempt, assignment.phase), &Report::of(Ending::NotStarted { cause }))
+        .await
 }
 
 async fn write_evidence(

@@ -30,6 +30,11 @@ fn farm() -> Shop {
     Shop::with(add_fleet)
 }
 
+fn other_files(catalog: &mut serde_json::Value) {
+    add_fleet(catalog);
+    catalog["repository"]["digest"] = "d2".into();
+}
+
 fn minutes_pass(shop: &Shop, minutes: u32) {
     for _ in 0..minutes {
         tick(&shop.world);
@@ -115,11 +120,7 @@ fn an_approval_is_void_once_other_files_are_applied() {
     let shop = farm();
     let executor = Executor::enrol(&shop, "age1a");
     let id = executor.approved(on("site", "www"));
-    let edit = |catalog: &mut _| {
-        add_fleet(catalog);
-        catalog["repository"]["digest"] = "d2".into();
-    };
-    shop.apply(&ROOT, edit).unwrap();
+    shop.apply(&ROOT, other_files).unwrap();
     assert_eq!(executor.claim(), None);
     shop.assert_ended(id, State::Refused, "the repository has changed");
 }
@@ -155,13 +156,17 @@ fn of_executors_that_claim_at_once_one_gets_the_job_and_no_other_can_touch_it() 
 }
 
 #[test]
-fn overlapping_groups_wait_for_each_other_and_others_pass_them() {
+fn changes_of_one_server_keep_their_order_and_others_pass_them() {
     let shop = farm();
     let executor = Executor::enrol(&shop, "age1a");
-    let ids = ["www", "www2", "pg"].map(|target| executor.previewed(on("site", target)));
+    let ids = ["www1", "www", "pg", "www2"].map(|target| executor.previewed(on("site", target)));
     ids.iter().for_each(|&id| drop(shop.approve(&ROOT, id).unwrap()));
     let claimed: Vec<_> = std::iter::from_fn(|| executor.claim()).collect();
-    assert_eq!(claimed.iter().map(|job| job.command).collect::<Vec<_>>(), [ids[0], ids[2]]);
+    assert_eq!(
+        claimed.iter().map(|job| job.command).collect::<Vec<_>>(),
+        [ids[0], ids[2]],
+        "www2 is free, but not next"
+    );
     assert_eq!(record(&shop.world, ids[1]).locked_by, Some(ids[0]));
     assert_eq!(executor.call(Call::Wait).unwrap(), Answer::Nothing);
     executor.finish(&executor.finish(&claimed[0], 1).unwrap(), 0);
@@ -189,7 +194,10 @@ fn heartbeats_keep_a_long_run_and_silence_interrupts_it_for_good() {
     shop.assert_ended(run.command, State::Interrupted, "the executor fell silent");
     assert_eq!(executor.claim(), None);
     assert_eq!(executor.beat(&run), Answer::Continue);
-    block_on(commands::resolve(&shop.services, &ROOT, run.command, None)).unwrap();
+    let resolve = || block_on(commands::resolve(&shop.services, &ROOT, run.command, None));
+    assert!(resolve().unwrap_err().to_string().contains("the playbook is still running"));
+    shop.world.wait(LEASE);
+    resolve().unwrap();
     assert_eq!(executor.beat(&run), Answer::Stop);
 
     assert_eq!([executor.finish(&run, 1), executor.finish(&run, 1)], [None, None]);
@@ -253,6 +261,11 @@ fn cancelling_stops_the_playbook_and_claims_no_outcome() {
     let verify = executor.finish(&executor.started(on("site", "pg")), 1).unwrap();
     cancel(verify.command);
     assert_eq!(executor.finish(&verify, 1), None, "nothing more is changed, even to roll back");
+
+    let unseen = executor.started(on("site", "pg"));
+    cancel(unseen.command);
+    assert_eq!(executor.call(Call::Claim { attempt: unseen.attempt }).unwrap(), Answer::Nothing);
+    shop.assert_ended(unseen.command, State::Refused, "root cancelled it");
 
     for operation in ["facts", "site"] {
         let id = shop.ask(&ROOT, on(operation, "pg"));
@@ -325,6 +338,9 @@ fn audits_and_kept_reads_give_each_server_its_own_reading_and_a_failure_is_unkno
     executor.report(&audit, report);
     assert_eq!(statuses(), [[Status::Unknown], [Status::InSync], [Status::Drifted]]);
 
+    shop.apply(&ROOT, other_files).unwrap();
+    assert_eq!(statuses(), [[Status::Unknown]; 3]);
+
     let id = shop.ask(&ROOT, on("facts", "www1"));
     let read = executor.claim().unwrap();
     let mut report = came_through(&read, 0);
@@ -384,4 +400,16 @@ fn only_an_executors_token_enrols_and_only_with_its_first_key() {
     }
     shop.world.runtime.variables.borrow_mut().insert(EXECUTORS_VARIABLE, "refused".into());
     assert!(refusal(&executor, "age1a").contains("--allow-executors"));
+}
+
+#[test]
+fn a_wait_ends_when_work_comes_in_its_course() {
+    let shop = farm();
+    let executor = Executor::enrol(&shop, "age1a");
+    let id = executor.previewed(on("site", "www"));
+    let wait = executors::answer(&shop.services, &executor.member, Call::Wait);
+    let began = shop.world.runtime.now();
+    let (answer, _) = block_on(futures::future::join(wait, crate::shop::approve(&shop.services, &ROOT, id)));
+    assert_eq!(answer.unwrap(), Answer::Work);
+    assert!(shop.world.runtime.now() > began, "the first look found it");
 }
