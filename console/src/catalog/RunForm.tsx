@@ -118,7 +118,7 @@ function DryRun({ id, onRequest }: { id: string; onRequest: () => Promise<void> 
               return (
                 <div className="panel-body" ref={reveal}>
                   <Notice tone="bad">
-                    {labelOf(state)}. {failure && sentence(visible(failure))}
+                    {labelOf(state)}. {failure && sentence(visible(failure), execution?.servers)}
                   </Notice>
                 </div>
               );

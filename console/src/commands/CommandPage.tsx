@@ -66,7 +66,9 @@ export function CommandPage() {
       <Loaded from={reading}>
         {({ command, receipts }) => (
           <>
-            {command.failure && <Notice tone="bad">{sentence(visible(command.failure))}</Notice>}
+            {command.failure && (
+              <Notice tone="bad">{sentence(visible(command.failure), command.execution?.servers)}</Notice>
+            )}
             <Interruption command={command} />
             <Blockage command={command} />
             <NoExecutor command={command} />

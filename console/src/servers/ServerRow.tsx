@@ -5,7 +5,7 @@ import { Badge } from "../ui/Badge.tsx";
 import { Fold, Json } from "../ui/Code.tsx";
 import { Facts } from "../ui/Page.tsx";
 import { Ago, useNow } from "../ui/Time.tsx";
-import { sentence, visible } from "../ui/words.ts";
+import { visible } from "../ui/words.ts";
 import { FACTS, factsOf, isStale, slotsOf, verdictOn } from "./readings.ts";
 
 const NEARLY_FULL = 90;
@@ -66,7 +66,7 @@ function Standing({ label, reading, never }: StandingProps) {
           </small>
         )}
       </div>
-      {reading?.cause && <small className="quoted">{sentence(visible(reading.cause))}</small>}
+      {reading?.cause && <small className="quoted">{visible(reading.cause)}</small>}
       {reading?.status === "READ" && (
         <div className={isStale(reading, now) ? "muted" : undefined}>
           {reading.operation === FACTS && <Summary data={reading.data} />}

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { spell, spellKey } from "./json.ts";
-import { span, visible } from "./words.ts";
+import { sentence, span, visible } from "./words.ts";
 
 test("marks that hide or reorder text are spelt out", () => {
   expect(visible("pay\u202egnp.exe\u200b\u001b[2J")).toBe("pay\\u{202e}gnp.exe\\u{200b}\\u{1b}[2J");
@@ -23,4 +23,11 @@ test.each([
 test("neither a value nor a key can pass for another", () => {
   expect(spell("prod\u200d\u3164")).toBe('"prod\\u{200d}\\u{3164}"');
   expect(["replicas", "note: 1\nreplicas"].map(spellKey)).toEqual(["replicas", '"note: 1\\nreplicas"']);
+});
+
+test("a sentence does not respell the server that it starts with", () => {
+  expect(["db is unreachable", "dbus failed"].map((clause) => sentence(clause, ["db"]))).toEqual([
+    "db is unreachable.",
+    "Dbus failed.",
+  ]);
 });

@@ -19,8 +19,11 @@ export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text
 /** `AWAITING_APPROVAL` as "Awaiting approval". */
 export const labelOf = (constant: string) => capitalised(constant.toLowerCase().replaceAll("_", " "));
 
-/** The API words its messages as clauses. */
-export const sentence = (clause: string) => capitalised(/[.!?]$/.test(clause) ? clause : `${clause}.`);
+/** The API words its messages as clauses. One that starts with any of `names` keeps its case. */
+export function sentence(clause: string, names: string[] = []): string {
+  const ended = /[.!?]$/.test(clause) ? clause : `${clause}.`;
+  return names.some((name) => clause.startsWith(`${name} `)) ? ended : capitalised(ended);
+}
 
 // Controls, and marks that take no room or turn text around. Joiners stay: emoji and scripts need them.
 const UNSEEN = /(?![\n\t\u200c\u200d]|\r\n)[\p{Cc}\p{Cf}]/gu;
