@@ -3,7 +3,9 @@
 mod api;
 mod commands;
 mod files;
+mod fleet;
 mod gate;
+mod live_log;
 mod login;
 mod output;
 mod prompt;
@@ -53,8 +55,14 @@ enum Command {
     Catalog(api::ClientArguments),
     /// Set, list and remove the secrets that a project names
     Secret(Family<commands::secret::Command>),
+    /// Run this project's playbooks for the control plane, until stopped
+    Executor(commands::executor::Arguments),
     /// Request an operation
     Run(commands::run::Arguments),
+    /// List the servers with their facts and drift, and the executors
+    Servers(api::ClientArguments),
+    /// Run a playbook in check mode and keep the result; exits 0 for in sync, 2 for drift
+    Audit(commands::audit::Arguments),
     /// Tell a command's story in plain words
     Why(commands::why::Arguments),
     /// Export, verify and search the tenant's receipts
@@ -63,7 +71,7 @@ enum Command {
     Approve(commands::approve::Arguments),
     /// Turn down a command that awaits approval
     Reject(commands::decide::Arguments),
-    /// Withdraw a command that has not started
+    /// Withdraw a command that has not started, or stop a running playbook
     Cancel(commands::decide::Arguments),
     /// Say that you have looked into an interrupted command, which frees its target
     Resolve(commands::decide::Arguments),
@@ -135,7 +143,10 @@ async fn main() -> ExitCode {
         Command::Apply(arguments) => commands::apply::run(arguments).await,
         Command::Catalog(arguments) => commands::catalog::run(arguments).await,
         Command::Secret(family) => family.run(commands::secret::run).await,
+        Command::Executor(arguments) => commands::executor::run(arguments).await,
         Command::Run(arguments) => commands::run::run(arguments).await,
+        Command::Servers(arguments) => commands::servers::run(arguments).await,
+        Command::Audit(arguments) => commands::audit::run(arguments).await,
         Command::Why(arguments) => commands::why::run(arguments).await,
         Command::Record(arguments) => commands::record::run(arguments).await,
         Command::Approve(arguments) => commands::approve::run(arguments).await,
