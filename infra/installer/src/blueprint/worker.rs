@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use mnemose_cloudflare::queues::{ConsumerSettings, Subscription};
 use mnemose_domain::key::{KEY_SECRET, PAD_SECRET};
-use mnemose_domain::system::{BUILD_VARIABLE, PROFILE_VARIABLE};
+use mnemose_domain::system::{BUILD_VARIABLE, EXECUTORS_VARIABLE, PROFILE_VARIABLE};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -129,6 +129,10 @@ impl Worker {
         config["preview_urls"] = json!(false);
         config["vars"][BUILD_VARIABLE] = json!(bundle.digest);
         config["vars"][PROFILE_VARIABLE] = json!(choices.profile);
+        if bundle.role == GATEWAY {
+            let admission = if choices.refuses_executors { "refused" } else { "allowed" };
+            config["vars"][EXECUTORS_VARIABLE] = json!(admission);
+        }
         let declared =
             Declared::deserialize(&config).map_err(|error| unreadable(&folder.join(bundle.role), error))?;
         // Wrangler removes a cron only when it is given a list, and never removes a consumer.

@@ -52,6 +52,7 @@ impl Installer {
         })?;
         if label.account_id != self.account.id() {
             choices.zone_id = None;
+            choices.refuses_executors = false;
         }
         if label.environment != self.environment.as_str() {
             (choices.api_host, choices.console_host) = (None, None);

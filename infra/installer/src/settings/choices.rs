@@ -21,6 +21,9 @@ pub struct Choices {
     pub admins: BTreeSet<String>,
     /// Further addresses that Access admits, or `@domain` for all of a domain's.
     pub admitted: BTreeSet<String>,
+    /// Only `mnemose dev` chooses this, since whoever can read its data folder is root.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refuses_executors: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +46,7 @@ pub struct Requested {
     pub console_host: Option<String>,
     pub admins: Vec<String>,
     pub admitted: Option<Vec<String>>,
+    pub refuses_executors: Option<bool>,
     /// Stands in for the remembered choices where there is no state.
     pub defaults: Choices,
 }
@@ -109,6 +113,7 @@ impl Choices {
                 .as_ref()
                 .map_or(kept.admitted, |all| all.iter().map(lower).collect()),
             admins: if admins.is_empty() { kept.admins } else { admins },
+            refuses_executors: requested.refuses_executors.unwrap_or(self.refuses_executors),
         }
     }
 

@@ -49,6 +49,9 @@ pub struct Arguments {
     /// Stop once the install is verified
     #[arg(long)]
     once: bool,
+    /// Accept executors, although whoever can read dev.json can then command them
+    #[arg(long)]
+    allow_executors: bool,
     /// First replace the data with that of this backup
     #[arg(long, value_name = "FOLDER")]
     restore: Option<PathBuf>,
@@ -169,7 +172,8 @@ async fn install(
     // Whoever can read the data folder is root, so dev.json always holds a token that works.
     let options = arguments.overrides.options(RootToken::ReplaceIfRevoked);
     let survey = async {
-        let Connection { installer, token, requested } = preflight::connect(invocation).await?;
+        let Connection { installer, token, mut requested } = preflight::connect(invocation).await?;
+        requested.refuses_executors = Some(!arguments.allow_executors);
         let footing = installer.survey(&token, &requested, async || Vec::new(), recorder).await?;
         Ok::<_, Error>((installer, footing))
     };
