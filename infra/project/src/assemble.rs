@@ -100,14 +100,10 @@ impl Findings {
                 // The survey has told what is wrong with the servers.
                 let Some(resources) = added.get(fault.kind as usize) else { continue };
                 let resource = resources[fault.index];
-                let is_known = fault.index < checked[fault.kind as usize]
-                    || (lacks_servers && may_need_servers(fault, resource));
+                let is_known =
+                    fault.index < checked[fault.kind as usize] || (lacks_servers && may_need_servers(fault));
                 if !is_known && !resource.may_have_caused(fault) && !may_be_unread(fault, &unread) {
-                    let hint = if problems.len() < MAX_HINTS {
-                        hint(fault, &added, &catalog)
-                    } else {
-                        String::new()
-                    };
+                    let hint = if problems.len() < MAX_HINTS { hint(fault, &added) } else { String::new() };
                     problems.push(resource.problem(&fault.path, format!("{fault}{hint}")));
                 }
             }
@@ -161,18 +157,9 @@ fn add(catalog: &mut Catalog, resource: &Declared) -> serde_json::Result<()> {
     Ok(())
 }
 
-fn may_need_servers(fault: &Fault, resource: &Declared) -> bool {
-    match fault.kind {
-        Kind::Operation => {
-            let is_about_them =
-                fault.path.first().is_some_and(|key| key == "targets") || fault.missing.is_some();
-            is_about_them && resource.shaped.value.get("ansible").is_some()
-        }
-        Kind::Fleet => fault.path.is_empty() || fault.missing.is_some(),
-        _ => {
-            fault.missing.as_ref().is_some_and(|missing| matches!(missing.kind, Kind::Target | Kind::Server))
-        }
-    }
+fn may_need_servers(fault: &Fault) -> bool {
+    let needs = |kind| fault.missing.as_ref().is_some_and(|missing| missing.kind == kind);
+    needs(Kind::Fleet) || (fault.kind == Kind::Policy && needs(Kind::Target))
 }
 
 fn may_be_unread(fault: &Fault, unread: &[(Kind, Option<String>)]) -> bool {
@@ -182,19 +169,10 @@ fn may_be_unread(fault: &Fault, unread: &[(Kind, Option<String>)]) -> bool {
 }
 
 /// The name that may have been meant, or where the twin of a name is.
-fn hint(fault: &Fault, added: &[Vec<&Declared>], catalog: &Catalog) -> String {
+fn hint(fault: &Fault, added: &[Vec<&Declared>]) -> String {
     let hint = if let Some(Missing { kind, name: Some(name) }) = &fault.missing {
-        let names: Vec<_> = match added.get(*kind as usize) {
-            Some(resources) => resources.iter().filter_map(|resource| resource.name.as_deref()).collect(),
-            None => {
-                let names = catalog
-                    .servers
-                    .iter()
-                    .flat_map(|server| server.groups.iter().chain([&server.name, &server.fleet]));
-                names.map(String::as_str).collect()
-            }
-        };
-        let meant = spelling::closest(name, names.into_iter()).filter(|meant| meant != name);
+        let names = added[*kind as usize].iter().filter_map(|resource| resource.name.as_deref());
+        let meant = spelling::closest(name, names).filter(|meant| meant != name);
         meant.map(|meant| format!("; did you mean {meant:?}?"))
     } else {
         let (earlier, this) = added[fault.kind as usize].split_at(fault.index);

@@ -88,7 +88,7 @@ impl Source {
         let is_ours = match (top("apiVersion"), top("kind")) {
             (Some(version), _) if version.contains('/') => {
                 let group = version.split('/').next().unwrap_or_default().trim_matches([' ', '"', '\'']);
-                spelling::closest(group, ["mnemose"].into_iter()).is_some()
+                spelling::closest(group, ["mnemose"]).is_some()
             }
             (_, Some(kind)) => Kind::ALL.iter().any(|ours| {
                 kind.split(|letter: char| !letter.is_alphabetic()).any(|word| word == ours.to_string())

@@ -41,7 +41,10 @@ pub fn servers_of(fleet: &str, listing: &[u8]) -> Result<Vec<Server>, Error> {
             Ok(Value::Null) => Map::new(),
             Ok(Value::Object(vars)) => vars,
             other => {
-                return Err(Error::Variable { server: name.into(), fault: other.err().unwrap_or(NO_MAPPING) });
+                return Err(Error::Variable {
+                    server: name.into(),
+                    fault: other.err().unwrap_or(NO_MAPPING),
+                });
             }
         };
         Ok(Server { name: name.into(), fleet: fleet.into(), groups: groups.collect(), vars })

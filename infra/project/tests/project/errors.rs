@@ -17,7 +17,7 @@ fn every_error_of_a_resource_is_reported_where_it_stands() {
         .edit(POLICY, "maximum: 5", "maximum: ");
     assert_snapshot!(shop.errors(), @r#"
     operations/scale.yaml:6:13: idempotent: it must be true or false
-    operations/scale.yaml:7:1: unknown key `colour`; the keys here are apiVersion, description, http, idempotent, input, kind, name, risk, targets, timeout
+    operations/scale.yaml:7:1: unknown key `colour`; the keys here are ansible, apiVersion, description, http, idempotent, input, kind, name, risk, targets, timeout
     operations/scale.yaml:8:29: targets.1: there is no target named "chekout"; did you mean "checkout"?
     operations/scale.yaml:12:32: input.properties.replicas: unknown key `minimun`; did you mean `minimum`?
     operations/scale.yaml:24:5: the key `method` is given twice; it is also on line 23
@@ -36,7 +36,7 @@ fn a_document_must_say_what_it_is() {
     shop.edit(ORIGIN, "mnemose/v1", "mnemose/v2")
         .edit(TARGETS, "kind: Target", "kind: Server")
         .edit(SCALE, "apiVersion: mnemose/v1\nkind: Operation\n", "")
-        .write("policies/list.yaml", "- name: one\n");
+        .write("policies/list.yaml", "- apiVersion: mnemose/v1\n");
     assert_snapshot!(shop.errors(), @r"
     operations/scale.yaml:1:1: `apiVersion` is missing; it must be mnemose/v1
     operations/scale.yaml:1:1: `kind` is missing; it must be Operation
@@ -152,7 +152,7 @@ fn a_secret_is_reported_and_never_repeated() {
             assert!(errors.starts_with(file) && !errors.contains(&secret), "{to}: {errors}");
         }
     }
-    assert_snapshot!(Shop::new().edit(ORIGIN, header, "Bearer hunter2").errors(), @"origins/shop.yaml:7:18: headers.Authorization: this looks like a secret's value; store it with `mnemose secret set NAME`, and send it in a header as `{ secret: NAME }`");
+    assert_snapshot!(Shop::new().edit(ORIGIN, header, "Bearer hunter2").errors(), @"origins/shop.yaml:7:18: headers.Authorization: this looks like a secret's value; store it with `mnemose secret set NAME`, and give its name: in a header as `{ secret: NAME }`, or in `ansible.secrets`");
 }
 
 #[test]

@@ -38,7 +38,8 @@ fn deep_nesting_is_refused() {
 #[test]
 fn a_huge_file_is_refused_without_being_read() {
     let shop = Shop::new();
-    fs::File::create(shop.path("targets/huge.yaml")).unwrap().set_len(1 << 36).unwrap();
+    let path = shop.write("targets/huge.yaml", VARS).path("targets/huge.yaml");
+    fs::File::options().write(true).open(path).unwrap().set_len(1 << 36).unwrap();
     assert_eq!(shop.errors(), "targets/huge.yaml: it is larger than the limit of 262144 bytes");
 }
 

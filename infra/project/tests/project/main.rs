@@ -1,6 +1,7 @@
 //! Reading copies of the example project, saved and broken in the ways that people do.
 #![cfg(test)]
 
+mod adoption;
 mod errors;
 mod limits;
 mod published;

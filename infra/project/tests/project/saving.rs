@@ -45,7 +45,7 @@ fn positions_are_the_same_with_a_mark_and_crlf() {
 
 #[test]
 fn another_encoding_is_refused_at_its_first_letter() {
-    let errors = Shop::new().write("origins/old.yaml", b"# one\r\n# caf\xe9\n").errors();
+    let errors = Shop::new().write("origins/old.yaml", b"apiVersion: mnemose/v1\r\n# caf\xe9\n").errors();
     assert_eq!(errors, "origins/old.yaml:2:6: this is not UTF-8 text; save the file as UTF-8");
 }
 

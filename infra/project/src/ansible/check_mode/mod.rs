@@ -1,11 +1,13 @@
 //! Finds what a playbook does even in check mode, and so before anyone has approved it.
 //!
-//! It reads and runs nothing but text. Where it cannot tell, it says so; conditions and tags are not
+//! It only reads text, and runs nothing. Where it cannot tell, it says so; conditions and tags are not
 //! weighed, so it may name a task that would be skipped.
 
 mod lookups;
 mod roles;
 mod tasks;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -109,7 +111,7 @@ impl Scan<'_> {
             (None, None) => format!("play for {}", hosts.join(",")),
         };
         self.patterns.extend(hosts.into_iter().map(Into::into));
-        self.inspect(place, play, &name, &["pre_tasks", "tasks", "post_tasks", "handlers", "roles", "vars"]);
+        self.inspect(place, play, &name, &[&TASK_LISTS[..], &["roles", "vars"]].concat());
         self.define(&place.file, play.get("vars"));
         for path in play.get("vars_files").iter().flat_map(|files| files.items()).flat_map(Node::items) {
             self.load_variables(place, path.text());
