@@ -6,19 +6,22 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use miette::{Result, WrapErr};
 use mnemose_client::ClientError;
-use mnemose_domain::lifecycle::State;
+use mnemose_domain::{lifecycle::State, playbook::Report};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::api::Api;
+use crate::live_log::{LiveLog, Tail};
 use crate::output::{command::outcome, note, print, print_json};
 
-pub const FIELDS: &str = "id state operation risk target environment input reason dryRun
+pub const FIELDS: &str = "id state operation risk target environment input reason dryRun audit
     requestedBy { name role person } requestedAt finishedAt failure blockedBy
     gate {
-        preview { before after request } digest heldBecause approvalsNeeded objection expiresAt
+        preview { before after request forecast { changed unpredicted complete } }
+        digest heldBecause approvalsNeeded objection expiresAt
         approvals { by { name role person } at } licence { policy history }
     }
+    execution { servers repositoryDigest executor noExecutorOnline cancelledBy { name role person } }
     resolution { by { name role person } at reason }";
 
 /// How many looks in a row may go unanswered, as they do while a Worker is deployed.
@@ -36,12 +39,14 @@ pub struct Command {
     pub input: Map<String, Value>,
     pub reason: Option<String>,
     pub dry_run: bool,
+    pub audit: bool,
     pub requested_by: Actor,
     pub requested_at: Timestamp,
     pub finished_at: Option<Timestamp>,
     pub failure: Option<String>,
     pub blocked_by: Option<String>,
     pub gate: Gate,
+    pub execution: Option<Execution>,
     pub resolution: Option<Decision>,
     /// Asked for apart, and only once there is a result, since it comes from the reports bucket.
     #[serde(default)]
@@ -59,7 +64,7 @@ pub enum Risk {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Gate {
-    pub preview: Option<mnemose_domain::gate::Preview>,
+    pub preview: Option<Preview>,
     pub digest: Option<String>,
     pub held_because: Option<String>,
     pub approvals_needed: u32,
@@ -67,6 +72,37 @@ pub struct Gate {
     pub expires_at: Option<Timestamp>,
     pub approvals: Vec<Decision>,
     pub licence: Option<Licence>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Preview {
+    pub before: Option<Map<String, Value>>,
+    pub after: Map<String, Value>,
+    pub request: Option<Value>,
+    pub forecast: Option<Forecast>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Forecast {
+    pub changed: usize,
+    pub unpredicted: usize,
+    pub complete: bool,
+    /// Asked for apart, since it comes from the reports bucket.
+    #[serde(default)]
+    pub document: Value,
+}
+
+/// Of a command that an executor runs.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Execution {
+    pub servers: Vec<String>,
+    pub repository_digest: String,
+    pub executor: Option<String>,
+    pub no_executor_online: bool,
+    pub cancelled_by: Option<Actor>,
+    #[serde(default, skip_serializing)]
+    pub log: Option<Tail>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -95,6 +131,8 @@ pub struct Licence {
 #[derive(Clone, Copy)]
 pub enum Until {
     Final,
+    /// And shows its playbooks' log on the way.
+    FinalWithLog,
     /// For as long as `go_on` holds, and no longer than the duration.
     Briefly {
         at_most: Duration,
@@ -104,7 +142,25 @@ pub enum Until {
 
 impl Command {
     pub async fn find(api: &mut Api, id: &str) -> Result<Self> {
-        Self::call(api, &query(), json!({ "id": id })).await
+        Self::call(api, &query(""), json!({ "id": id })).await
+    }
+
+    /// Adds each server's diffs to a playbook's preview.
+    pub async fn with_forecast(mut self, api: &mut Api) -> Result<Self> {
+        if let Some(forecast) = self.gate.preview.as_mut().and_then(|preview| preview.forecast.as_mut()) {
+            let query = "query($id: ID!) { command(id: $id) { gate { preview { forecast { document } } } } }";
+            let context = || format!("the preview of command {} cannot be read", self.id);
+            let mut found = api.call(query, json!({ "id": self.id })).await.wrap_err_with(context)?;
+            forecast.document = found["gate"]["preview"]["forecast"]["document"].take();
+            Report::deserialize(&forecast.document["report"])
+                .map_err(ClientError::Unexpected)
+                .wrap_err_with(context)?;
+        }
+        Ok(self)
+    }
+
+    pub fn lacks_an_executor(&self) -> bool {
+        self.execution.as_ref().is_some_and(|execution| execution.no_executor_online)
     }
 
     /// Sends a document whose one root field gives a command's [`FIELDS`].
@@ -119,10 +175,13 @@ impl Command {
         }
         let (start, mut pause) = (Instant::now(), Duration::from_millis(25));
         let (mut missed, mut shown) = (0, String::new());
+        let mut log = (matches!(until, Until::FinalWithLog) && self.execution.is_some())
+            .then(|| LiveLog::from(self.state));
+        let query = query(if log.is_some() { "execution { log { phase text offset } }" } else { "" });
         while !self.state.is_final() {
             match until {
                 Until::Briefly { at_most, go_on } if !go_on(&self) || start.elapsed() >= at_most => break,
-                Until::Final if shown != outcome::progress(&self) => {
+                Until::Final | Until::FinalWithLog if shown != outcome::progress(&self) => {
                     shown = outcome::progress(&self);
                     note(&shown);
                 }
@@ -130,13 +189,16 @@ impl Command {
             }
             tokio::time::sleep(pause).await;
             pause = (pause * 3 / 2).min(Duration::from_secs(2));
-            match api.client.graphql::<Answer>(&query(), json!({ "id": self.id })).await {
+            match api.client.graphql::<Answer>(&query, json!({ "id": self.id })).await {
                 Ok(answer) => (self, missed) = (answer.command, 0),
                 Err(error) if may_pass(&error) && missed < MISSED_LOOKS => missed += 1,
                 Err(error) => {
                     let context = format!("lost sight of the command; see `mnemose show {}`", self.id);
                     return Err(error).wrap_err(context);
                 }
+            }
+            if let Some(log) = &mut log {
+                log.show(api, &self).await;
             }
         }
         Ok(self)
@@ -150,6 +212,8 @@ impl Command {
             let context =
                 || format!("command {} is {}, and its evidence cannot be read", self.id, self.state);
             self.evidence = found.wrap_err_with(context)?["evidence"].take();
+        } else if outcome::shows_preview(&self) {
+            self = self.with_forecast(api).await?;
         }
         self.report(as_json);
         Ok(if has_failed(self.state) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -164,8 +228,8 @@ impl Command {
     }
 }
 
-fn query() -> String {
-    format!("query($id: ID!) {{ command(id: $id) {{ {FIELDS} }} }}")
+fn query(more: &str) -> String {
+    format!("query($id: ID!) {{ command(id: $id) {{ {FIELDS} {more} }} }}")
 }
 
 fn may_pass(error: &ClientError) -> bool {

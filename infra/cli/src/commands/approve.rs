@@ -10,11 +10,13 @@ use serde_json::json;
 use crate::api::{Api, ClientArguments};
 use crate::gate::{Command, FIELDS, Risk, Until};
 use crate::output::command::details::{self, Background};
-use crate::output::{note, sheet};
+use crate::output::{note, one_line, sheet};
 use crate::prompt;
 
-const PREVIEWED: Until =
-    Until::Briefly { at_most: Duration::from_secs(30), go_on: |command| command.state == State::Requested };
+const PREVIEWED: Until = Until::Briefly {
+    at_most: Duration::from_secs(30),
+    go_on: |command| command.state == State::Requested && !command.lacks_an_executor(),
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,9 +40,14 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let shown = Command::find(&mut api, &arguments.id).await?.follow(&api, PREVIEWED).await?;
     if let Some(objection) = &shown.gate.objection {
         let failure = shown.failure.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
-        let help = format!("see where it stands with `mnemose show {}`", arguments.id);
-        return Err(miette!(help = help, "{objection}{failure}"));
+        let help = if shown.lacks_an_executor() {
+            "no executor is online; start one with `mnemose executor`".to_owned()
+        } else {
+            format!("see where it stands with `mnemose show {}`", arguments.id)
+        };
+        return Err(miette!(help = help, "{}", one_line(&format!("{objection}{failure}"))));
     }
+    let shown = shown.with_forecast(&mut api).await?;
     let background = background(&mut api, &shown).await?;
     note(details::for_approver(&shown, &background, Timestamp::now(), sheet::stderr_width()));
     let typed = consent(&arguments, &shown).await?;
@@ -53,7 +60,7 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let variables = json!({ "id": shown.id, "digest": shown.gate.digest, "typed": typed });
     let mut command = Command::call(&mut api, &mutation, variables).await?;
     if arguments.wait {
-        command = command.follow(&api, Until::Final).await?;
+        command = command.follow(&api, Until::FinalWithLog).await?;
     }
     command.conclude(&mut api, arguments.client.json).await
 }

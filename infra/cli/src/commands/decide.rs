@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use jiff::Timestamp;
 use miette::Result;
+use mnemose_domain::lifecycle::State;
 use serde_json::json;
 
 use crate::api::ClientArguments;
-use crate::gate::{Command, FIELDS};
+use crate::gate::{Command, FIELDS, Risk};
 use crate::output::{command::details, note, sheet};
 use crate::prompt;
 
@@ -45,6 +46,14 @@ pub async fn run(arguments: Arguments, decision: Decision) -> Result<ExitCode> {
     if !arguments.yes && prompt::is_attended() {
         let command = Command::find(&mut api, &arguments.id).await?;
         note(details::render(&command, Timestamp::now(), sheet::stderr_width()));
+        let is_under_way = matches!(command.state, State::Running | State::Verifying);
+        if matches!(decision, Decision::Cancel)
+            && is_under_way
+            && command.execution.is_some()
+            && command.risk != Risk::Read
+        {
+            note("Its playbook is running. Cancelling stops it midway, and undoes nothing.");
+        }
         prompt::confirm(question).await?;
     }
     let mutation =

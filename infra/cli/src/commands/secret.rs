@@ -1,15 +1,19 @@
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Write};
+
+use age::armor::{ArmoredWriter, Format};
 
 use miette::{IntoDiagnostic, Result, WrapErr, miette};
-use serde_json::json;
+use mnemose_catalog::Catalog;
+use mnemose_domain::executor::{FORMAT, SECRET_ORIGIN, SecretContent};
+use serde_json::{Value, json};
 
 use crate::api::Api;
-use crate::output::table;
-use crate::prompt;
+use crate::output::{note, one_line, table};
+use crate::{fleet, prompt};
 
 const FIELDS: &str = "name origin setAt";
-/// More than the API takes, so that it is the API that states the limit.
-const MAX_READ_BYTES: u64 = 16 * 1024;
+/// Of one that is sealed. The API takes less for an origin, and says so.
+const MAX_BYTES: usize = 32 * 1024;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -20,6 +24,9 @@ pub enum Command {
         /// The only origin that it may be sent to, by name or URL [default: where the catalog sends it]
         #[arg(long)]
         origin: Option<String>,
+        /// Seal it to the enrolled executors, for playbooks [default: if the catalog gives it to one]
+        #[arg(long, conflicts_with = "origin")]
+        executors: bool,
         /// Taken only to be refused, since clap would repeat it in its own error.
         #[arg(hide = true)]
         value: Vec<String>,
@@ -39,11 +46,20 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
                 "a secret's value is never an argument, which other users and the shell's history can see"
             ));
         }
+        Command::Set { name, origin: None, executors, .. }
+            if executors || is_for_playbooks(&mut api, &name).await? =>
+        {
+            set_sealed(&mut api, name).await?
+        }
         Command::Set { name, origin, .. } => {
             let mutation = format!(
                 "mutation($name: String!, $value: String!, $origin: String) {{ setSecret(name: $name, value: $value, origin: $origin) {{ {FIELDS} }} }}"
             );
-            api.call(&mutation, json!({ "name": name, "value": read_value()?, "origin": origin })).await?
+            api.call(
+                &mutation,
+                json!({ "name": name, "value": without_line_end(&read_value()?), "origin": origin }),
+            )
+            .await?
         }
         Command::Remove { name } => {
             let mutation = format!("mutation($name: String!) {{ removeSecret(name: $name) {{ {FIELDS} }} }}");
@@ -54,12 +70,95 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
     Ok(())
 }
 
+async fn is_for_playbooks(api: &mut Api, name: &str) -> Result<bool> {
+    let document = api.call("{ catalog { document } }", json!({})).await?["document"].take();
+    let catalog: Catalog = serde_json::from_value(document).into_diagnostic()?;
+    Ok(catalog.secret_uses().contains(&(name, SECRET_ORIGIN.into())))
+}
+
+async fn set_sealed(api: &mut Api, name: String) -> Result<Value> {
+    let executors = fleet::executors(api).await?;
+    if executors.is_empty() {
+        return Err(miette!(
+            help = "start `mnemose executor` once, then set the secret",
+            "no executor has enrolled, so there is no key to seal the secret to"
+        ));
+    }
+    for executor in &executors {
+        note(one_line(&format!("Sealing it to the executor {:?}, {}", executor.name, executor.public_key)));
+    }
+    let recipients: Vec<_> = executors.iter().map(|executor| executor.public_key.as_str()).collect();
+    let sealed = seal(&name, &read_value()?, &recipients)?;
+    let mutation = format!(
+        "mutation($name: String!, $sealed: String!, $recipients: [String!]!) {{ setSealedSecret(name: $name, sealed: $sealed, recipients: $recipients) {{ {FIELDS} }} }}"
+    );
+    api.call(&mutation, json!({ "name": name, "sealed": sealed, "recipients": recipients })).await
+}
+
+/// A value of several lines keeps its last line break, without which a key file may not be read.
+#[expect(deprecated, reason = "an executor enrols with an X25519 key")]
+fn seal(name: &str, text: &str, keys: &[&str]) -> Result<String> {
+    let value = Some(without_line_end(text)).filter(|line| !line.contains('\n')).unwrap_or(text);
+    if value.trim().is_empty() {
+        return Err(miette!(help = "type the value, or pipe it in", "the secret is empty"));
+    }
+    let recipient = |key: &&str| {
+        key.parse::<age::x25519::Recipient>()
+            .map_err(|_| miette!("an executor's key, {key:?}, is not an age key"))
+    };
+    let recipients = keys.iter().map(recipient).collect::<Result<Vec<_>>>()?;
+    let encryptor = age::Encryptor::with_recipients(recipients.iter().map(|key| key as &dyn age::Recipient))
+        .into_diagnostic()?;
+    let content = json!(SecretContent { format: FORMAT, name: name.into(), value: value.into() });
+    let write = || {
+        let mut writer =
+            encryptor.wrap_output(ArmoredWriter::wrap_output(Vec::new(), Format::AsciiArmor)?)?;
+        writer.write_all(content.to_string().as_bytes())?;
+        writer.finish()?.finish()
+    };
+    String::from_utf8(write().into_diagnostic()?).into_diagnostic()
+}
+
 fn read_value() -> Result<String> {
     if io::stdin().is_terminal() {
         return prompt::secret("The secret's value");
     }
-    let text = io::read_to_string(io::stdin().take(MAX_READ_BYTES));
-    let text = text.into_diagnostic().wrap_err("cannot read the secret from stdin")?;
-    let text = text.trim_start_matches('\u{feff}');
-    Ok(text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).to_owned())
+    let mut bytes = Vec::new();
+    let read = io::stdin().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
+    if read.into_diagnostic().wrap_err("cannot read the secret from stdin")? > MAX_BYTES {
+        return Err(miette!(
+            "the secret is too long: the limit is {MAX_BYTES} bytes for executors, and 8192 characters for an origin"
+        ));
+    }
+    let text = String::from_utf8(bytes)
+        .map_err(|_| miette!(help = "encode it, as with base64", "the secret is not UTF-8 text"))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+fn without_line_end(text: &str) -> &str {
+    text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text)
+}
+
+#[cfg(test)]
+#[expect(deprecated, reason = "an executor enrols with an X25519 key")]
+mod tests {
+    use age::x25519::Identity;
+
+    use super::*;
+
+    #[test]
+    fn each_executor_and_nobody_else_can_open_a_sealed_secret() {
+        let [first, second, stranger] = [(); 3].map(|()| Identity::generate());
+        let keys = [&first, &second].map(|identity| identity.to_public().to_string());
+        for (typed, kept) in [("one line\r\n", "one line"), ("a\nkey file\n", "a\nkey file\n")] {
+            let sealed = seal("db", typed, &[&keys[0], &keys[1]]).unwrap();
+            for identity in [&first, &second] {
+                let content: Value =
+                    serde_json::from_slice(&age::decrypt(identity, sealed.as_bytes()).unwrap()).unwrap();
+                assert_eq!(content, json!({ "format": 1, "name": "db", "value": kept }));
+            }
+            assert!(age::decrypt(&stranger, sealed.as_bytes()).is_err());
+        }
+        assert_eq!(seal("db", "\n", &[&keys[0]]).unwrap_err().to_string(), "the secret is empty");
+    }
 }

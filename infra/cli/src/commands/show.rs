@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::api::ClientArguments;
 use crate::gate::Command;
 use crate::output::command::{details, evidence, outcome};
-use crate::output::{print, print_json, sheet};
+use crate::output::{error::describe, print, print_json, sheet, warn};
 
 const EVIDENCE: &str = "query($id: ID!) { command(id: $id) {
     evidence { digest document }
@@ -26,6 +26,10 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut api = arguments.client.connect()?;
     let mut command = Command::find(&mut api, &arguments.id).await?;
     let width = sheet::stdout_width();
+    match command.clone().with_forecast(&mut api).await {
+        Ok(whole) => command = whole,
+        Err(error) => warn(&describe(&error)),
+    }
     // This comes first, so that evidence which cannot be read does not hide the command.
     if !arguments.client.json {
         print(details::render(&command, Timestamp::now(), width));
@@ -38,8 +42,10 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         document["observations"] = observations;
         print_json(&document);
     } else {
+        let forecast =
+            command.gate.preview.as_ref().and_then(|preview| Some(&preview.forecast.as_ref()?.document));
         for observation in observations.as_array().into_iter().flatten() {
-            print(evidence::render(observation, width));
+            print(evidence::render(observation, forecast, width));
         }
         outcome::next_step(&command).into_iter().for_each(print);
     }

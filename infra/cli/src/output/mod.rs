@@ -6,6 +6,7 @@ pub mod error;
 pub mod plan;
 pub mod progress;
 pub mod proposal;
+pub mod servers;
 pub mod sheet;
 pub mod summary;
 pub mod table;

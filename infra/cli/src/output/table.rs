@@ -14,7 +14,7 @@ pub fn show(answer: &Value, selection: &str, as_json: bool) {
     }
 }
 
-fn render(rows: &[Value], selection: &str) -> String {
+pub fn render(rows: &[Value], selection: &str) -> String {
     let fields: Vec<_> = selection.split_whitespace().collect();
     let mut lines =
         vec![fields.iter().map(|field| style(heading(field)).bold().to_string()).collect::<Vec<_>>()];

@@ -47,7 +47,12 @@ pub fn for_approver(
 
 fn request(command: &Command, description: Option<&str>, width: Option<usize>) -> Sheet {
     let mut sheet = Sheet::new(width);
-    sheet.row("Command", format_args!("{}{}", command.id, if command.dry_run { " (dry run)" } else { "" }));
+    let manner = match (command.audit, command.dry_run) {
+        (true, _) => " (drift audit)",
+        (_, true) => " (dry run)",
+        _ => "",
+    };
+    sheet.row("Command", format_args!("{}{manner}", command.id));
     sheet.row("Requested by", who(&command.requested_by));
     sheet.row("Requested at", moment(command.requested_at));
     sheet
@@ -61,7 +66,7 @@ fn request(command: &Command, description: Option<&str>, width: Option<usize>) -
         Risk::Mutating => sheet.row("Risk", "mutating"),
         Risk::Destructive => sheet.styled("Risk", "DESTRUCTIVE", &Style::new().red().bold()),
     }
-    command.gate.preview.iter().for_each(|preview| preview::add(&mut sheet, preview));
+    preview::add(&mut sheet, command);
     sheet
 }
 
@@ -76,6 +81,13 @@ fn add_standing(sheet: &mut Sheet, command: &Command, now: Timestamp) {
     sheet.styled("State", command.state, &look_of(command.state));
     if command.state == State::AwaitingApproval {
         sheet.row("Still needs", count(gate.approvals_needed as usize, "approval"));
+    }
+    if let Some(execution) = &command.execution {
+        sheet.optional(
+            "Executor",
+            execution.executor.as_deref().or(execution.no_executor_online.then_some("none is online")),
+        );
+        sheet.optional("Cancelled by", execution.cancelled_by.as_ref().map(who));
     }
     sheet.optional("Cause", command.failure.as_ref());
     sheet.optional("Finished at", command.finished_at.map(moment));

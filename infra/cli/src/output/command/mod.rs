@@ -3,6 +3,7 @@
 pub mod details;
 pub mod evidence;
 pub mod outcome;
+mod playbook;
 mod preview;
 
 #[cfg(test)]

@@ -9,22 +9,25 @@ use crate::output::{count, one_line, sheet::Sheet};
 pub fn render(command: &Command, width: Option<usize>) -> String {
     let mut sheet = Sheet::new(width);
     sheet.optional("Cause", command.failure.as_ref());
-    match (command.state, &command.gate.preview) {
-        (State::Previewed, Some(preview)) => preview::add(&mut sheet, preview),
-        (State::AwaitingApproval, Some(preview)) if command.gate.approvals.is_empty() => {
-            preview::add(&mut sheet, preview);
-            sheet.optional("Held because", command.gate.held_because.as_ref());
-        }
-        (State::Verified, _) if command.risk == Risk::Read => {
-            evidence::add_answer(&mut sheet, &command.evidence["document"]);
-        }
-        _ => {}
+    if shows_preview(command) {
+        preview::add(&mut sheet, command);
+        sheet.optional(
+            "Held because",
+            command.gate.held_because.as_ref().filter(|_| !command.state.is_final()),
+        );
+    } else if command.state == State::Verified && command.risk == Risk::Read {
+        evidence::add_answer(&mut sheet, &command.evidence["document"]);
     }
     let look = || format!("See {} with: mnemose show {}", sight(command.state), one_line(&command.id));
     let needs_a_look = !command.state.is_final() || command.state.is_bad_run();
     let next = next_step(command).or_else(|| needs_a_look.then(look));
     let parts = [heading(command), sheet.to_string(), next.unwrap_or_default()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+pub fn shows_preview(command: &Command) -> bool {
+    let is_fresh = command.state == State::AwaitingApproval && command.gate.approvals.is_empty();
+    command.gate.preview.is_some() && (is_fresh || command.state == State::Previewed)
 }
 
 /// For someone who is waiting.
@@ -35,7 +38,14 @@ pub fn progress(command: &Command) -> String {
 
 pub fn next_step(command: &Command) -> Option<String> {
     let id = one_line(&command.id);
+    let is_cancelled = command.execution.as_ref().is_some_and(|execution| execution.cancelled_by.is_some());
     Some(match (command.state, &command.blocked_by) {
+        (State::Requested | State::Approved, None) if command.lacks_an_executor() => {
+            "No executor is online, so it waits. Start one with: mnemose executor".to_owned()
+        }
+        (State::Running | State::Verifying, _) if is_cancelled => format!(
+            "Its executor is told to stop the playbook, and nothing is rolled back. Unless it finishes first, it ends INTERRUPTED: check its servers, then free them with: mnemose resolve {id}"
+        ),
         (State::AwaitingApproval, _) => {
             let more = if command.gate.approvals.is_empty() { "approval" } else { "more approval" };
             let needed = count(command.gate.approvals_needed as usize, more);

@@ -1,12 +1,26 @@
 //! What a run would do.
 
 use console::Style;
-use mnemose_domain::gate::Preview;
 use serde_json::Value;
 
+use super::playbook;
+use crate::gate::{Command, Preview};
 use crate::output::sheet::Sheet;
 
-pub fn add(sheet: &mut Sheet, Preview { before, after, request, .. }: &Preview) {
+/// For a playbook, with all else that an approval covers.
+pub fn add(sheet: &mut Sheet, command: &Command) {
+    match &command.gate.preview {
+        Some(Preview { forecast: Some(forecast), .. }) => playbook::add_forecast(sheet, forecast),
+        Some(preview) => add_values(sheet, preview),
+        None => {}
+    }
+    if let Some(execution) = &command.execution {
+        sheet.row("Servers", format_args!("{}: {}", execution.servers.len(), execution.servers.join(", ")));
+        sheet.row("Playbooks", format_args!("digest {}", execution.repository_digest));
+    }
+}
+
+fn add_values(sheet: &mut Sheet, Preview { before, after, request, .. }: &Preview) {
     match before {
         None if request.is_none() => sheet.row("Preview", "None: this operation has no preview."),
         None => sheet.styled(

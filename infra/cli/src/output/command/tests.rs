@@ -1,3 +1,5 @@
+mod playbooks;
+
 use insta::assert_snapshot;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -18,7 +20,7 @@ fn command<const N: usize>(changes: [(&str, Value); N]) -> Command {
     let mut command = json!({
         "id": "c1", "state": "AWAITING_APPROVAL", "operation": "service.scale", "risk": "MUTATING",
         "target": "web", "environment": "staging", "input": { "replicas": 3 }, "reason": "traffic is up",
-        "dryRun": false, "requestedBy": { "name": "bot", "role": "AGENT", "person": "ana@example.com" },
+        "dryRun": false, "audit": false, "execution": null, "requestedBy": { "name": "bot", "role": "AGENT", "person": "ana@example.com" },
         "requestedAt": "2026-03-01T09:00:00.123Z", "finishedAt": null, "failure": null, "blockedBy": null,
         "resolution": null, "evidence": null,
         "gate": {
@@ -138,6 +140,6 @@ fn a_finished_command_is_shown_with_its_evidence() {
         json!({ "phase": "RUN", "late": true, "digest": "d1", "document": { "exchanges": exchanges } }),
         json!({ "phase": "VERIFY", "late": false, "digest": "d2", "document": { "format": 1, "found": true } }),
     ];
-    let seen = seen.map(|observation| evidence::render(&observation, WIDTH)).join("\n");
+    let seen = seen.map(|observation| evidence::render(&observation, None, WIDTH)).join("\n");
     assert_snapshot!(format!("{}\n{seen}", details::render(&command, now(), WIDTH)));
 }
