@@ -55,17 +55,15 @@ impl<'a> Run<'a> {
         let own = |name: &str| folder.path().join(name);
         ["callback", "modules"].iter().try_for_each(|name| fs::create_dir(own(name)))?;
         PLUGIN.iter().try_for_each(|(name, code)| fs::write(own(name), code))?;
-        fs::write(own("limit"), job.scope.servers.join("\n"))?;
         let mut mkfifo = tokio::process::Command::new("mkfifo");
         if !mkfifo.args([own(VARIABLES), own(VERDICT)]).status().await?.success() {
             return Err(io::Error::other("mkfifo failed"));
         }
 
-        let from_file = |option: &str, name| {
-            OsString::from_iter([format!("{option}=@").into(), own(name).into_os_string()])
-        };
-        let mut arguments =
-            vec!["--diff".into(), from_file("--limit", "limit"), from_file("--extra-vars", VARIABLES)];
+        // Ansible would split the path of a file of names at a space. The largest fleet fits in one argument.
+        let limit = format!("--limit={}", job.scope.servers.join(","));
+        let variables = OsString::from_iter(["--extra-vars=@".into(), own(VARIABLES).into_os_string()]);
+        let mut arguments: Vec<OsString> = vec!["--diff".into(), limit.into(), variables];
         arguments.extend(job.check_mode.then(|| "--check".into()));
         arguments.extend(job.scope.inventory.iter().map(|path| format!("--inventory=./{path}").into()));
         arguments.extend(job.tags.iter().map(|tag| format!("--tags={tag}").into()));
