@@ -3,6 +3,7 @@ import { handOver } from "./bootstrap/signals.js";
 import { dist } from "./build/dist.ts";
 import { MNEMOSE } from "./build/host.ts";
 import { CHECKOUT } from "./checkout.ts";
+import { bench } from "./commands/bench.ts";
 import { devWrangler } from "./commands/dev-wrangler.ts";
 import { lint } from "./commands/lint.ts";
 import { pack } from "./commands/pack.ts";
@@ -26,6 +27,8 @@ async function main([command, ...args]: string[]): Promise<void> {
       return test(args);
     case "lint":
       return lint(args);
+    case "bench":
+      return bench(args);
     default:
       throw new Failure(`there is no command "${command ?? ""}"`, { help: "`npm run` lists them" });
   }

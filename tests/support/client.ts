@@ -19,6 +19,8 @@ export function clientAt(origin: string, token: string) {
 
   return {
     api: gatewayAt(origin, token),
+    /** The variables that make any `mnemose` command act as this holder. */
+    env: options.env,
     text,
     json,
     /** Runs a command whose exit code is in question. */

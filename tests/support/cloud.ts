@@ -113,6 +113,8 @@ export async function startCloud() {
     /** What every run is given. Tests may add to it. */
     variables,
     account,
+    /** All that the harness and the Workers have logged. */
+    log: () => harness.output.stderr,
     workerSecrets,
     expectNoSecret,
     run,

@@ -1,0 +1,61 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFile, writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { Failure } from "../bootstrap/failure.js";
+import { interruptible } from "../bootstrap/signals.js";
+import { dist } from "../build/dist.ts";
+import { npmProgram, WORK_FOLDER } from "../checkout.ts";
+import { perform } from "../steps/perform.ts";
+import { ansible } from "../tools/ansible.ts";
+import { packages } from "../tools/packages.ts";
+
+/** What tests/bench/figures.ts writes. */
+interface Figure {
+  name: string;
+  ratio: number;
+  target: number;
+  met: boolean;
+  value: number;
+  limit: number;
+  unit: string;
+}
+
+/** Runs every file of tests/bench, or those named. A missed target is a figure like any other, and no failure. */
+export async function bench(args: string[]): Promise<void> {
+  const names = args.filter((arg) => arg !== "--json");
+  const option = names.find((name) => name.startsWith("-"));
+  if (option)
+    throw new Failure(`the benchmark has no option ${option}`, { help: "its only option is --json" });
+  const obstacle = await ansible.obstacle();
+  if (obstacle) throw new Failure(`the benchmark cannot run: ${obstacle}`);
+  await perform([packages, ansible, ...dist]);
+
+  const figures = await measure(names);
+  console.log(args.includes("--json") ? JSON.stringify(figures, null, 2) : table(figures));
+}
+
+async function measure(names: string[]): Promise<Figure[]> {
+  const file = resolve(WORK_FOLDER, "figures.jsonl");
+  await writeFile(file, "");
+  await interruptible(async (stop) => {
+    // Standard output is kept for the figures.
+    const vitest = spawn(npmProgram("vitest"), ["run", "--root", "tests", "--project", "bench", ...names], {
+      stdio: ["ignore", process.stderr, process.stderr],
+      env: { ...process.env, MNEMOSE_FIGURES: file },
+    });
+    stop.addEventListener("abort", () => vitest.kill(stop.reason));
+    const [code] = await once(vitest, "exit");
+    if (code !== 0) throw new Failure("a measurement failed");
+  });
+  const lines = (await readFile(file, "utf8")).split("\n").filter(Boolean);
+  return lines.map((line) => JSON.parse(line));
+}
+
+function table(figures: Figure[]): string {
+  const width = Math.max(...figures.map(({ name }) => name.length));
+  const round = (number: number) => number.toLocaleString("en", { maximumSignificantDigits: 3 });
+  const row = ({ name, met, value, limit, unit }: Figure) =>
+    `${met ? "met   " : "MISSED"}  ${name.padEnd(width)}  ${round(value)} ${unit}, of at most ${round(limit)}`;
+  return figures.map(row).join("\n");
+}
