@@ -162,13 +162,17 @@ fn a_new_project_goes_from_its_first_server_to_a_valid_draft() {
     };
     starter::add_server(team.root(), &web).unwrap();
     starter::add_server(team.root(), &NewServer { name: "db1".into(), ..NewServer::default() }).unwrap();
-    let site = "- hosts: web:!eu,cache\n  tasks: [{ name: 'a: #b', command: id, check_mode: no }]\n- hosts: [db*, localhost]";
+    let site = "- hosts: web[0:1]:!eu,cache\n  tasks: [{ name: 'a: #b', command: id, check_mode: no }]\n- hosts: [db*, localhost]";
     team.write("plays/My Site.yml", site);
 
     let draft = starter::add_operation(team.root(), Path::new("./plays/My Site.yml"), None).unwrap();
     assert_eq!((draft.name.as_str(), draft.acknowledged.len()), ("my-site", 1));
     assert_eq!([draft.targets, draft.unmatched], [vec!["db1", "web"], vec!["cache"]]);
     assert!(starter::add_operation(team.root(), Path::new("plays/My Site.yml"), None).is_err());
+
+    team.write("tabs.yml", "- hosts: web\n\ttasks: []");
+    let refusal = starter::add_operation(team.root(), Path::new("tabs.yml"), None).err().unwrap();
+    assert!(matches!(refusal, starter::Error::Problems(all) if all[0].message.ends_with("not valid YAML here")));
 
     let catalog = team.load().catalog;
     let environments: Vec<_> = catalog.servers.iter().map(|server| server.environment(&catalog.fleets)).collect();

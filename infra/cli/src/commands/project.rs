@@ -100,12 +100,12 @@ pub fn first_steps(playbook: Option<&str>) -> String {
         ("mnemose dev --allow-executors", "in a second terminal, unless you have an install"),
         ("mnemose apply", "pin the playbooks, and send the catalog"),
         ("mnemose token create --name ops --role executor", ""),
-        ("MNEMOSE_TOKEN=… mnemose executor", "in a third terminal, with that token"),
+        ("MNEMOSE_URL=… MNEMOSE_TOKEN=… mnemose executor", "in a third terminal, with that token"),
         ("mnemose run server.facts --target SERVER --wait", ""),
     ];
     let steps = draft.into_iter().chain(steps.map(|(command, why)| (command.to_owned(), why)));
     let line = |(command, why): (String, &str)| {
-        if why.is_empty() { format!("\n  {command}") } else { format!("\n  {command:36}  # {why}") }
+        if why.is_empty() { format!("\n  {command}") } else { format!("\n  {command:47}  # {why}") }
     };
     steps.map(line).fold("Next:".to_owned(), |text, line| text + &line)
 }

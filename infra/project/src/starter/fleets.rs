@@ -56,8 +56,10 @@ pub(super) fn discover(root: &Path) -> Vec<Fleet> {
     let found = found.filter(|path| configured.is_empty() || name_of(path) != MAIN);
 
     let named = configured.first().map(|path| (name_of(path), Vec::new()));
+    let plain =
+        |path: PathBuf| path.into_os_string().into_string().ok().filter(|path| check_path(path).is_ok());
     let others = found.filter_map(|path| {
-        Some((name_of(&path), vec![path.to_str().filter(|path| check_path(path).is_ok())?.into()]))
+        Some((name_of(&path), sources(root, path).into_iter().map(plain).collect::<Option<_>>()?))
     });
     let mut fleets = Vec::<Fleet>::new();
     for (name, inventory) in named.into_iter().chain(others) {
@@ -123,6 +125,12 @@ fn split(root: &Path, path: PathBuf) -> Vec<PathBuf> {
     } else {
         vec![path]
     }
+}
+
+/// Given a folder, Ansible before 2.19 passes over the `.ini` files in it.
+fn sources(root: &Path, path: PathBuf) -> Vec<PathBuf> {
+    let inner: Vec<_> = children(root, &path).into_iter().filter(|inner| is_inventory(root, inner)).collect();
+    if inner.iter().any(|file| file.extension().is_some_and(|end| end == "ini")) { inner } else { vec![path] }
 }
 
 fn is_inventory(root: &Path, path: &Path) -> bool {

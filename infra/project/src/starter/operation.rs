@@ -12,7 +12,11 @@ use mnemose_domain::text;
 use super::{Error, add_all, declaration, handle, refused, scalar};
 use crate::{
     API_VERSION, Problem,
-    ansible::{Survey, check_mode, config::inside},
+    ansible::{
+        Survey,
+        check_mode::{self, Act},
+        config::inside,
+    },
     declarations,
 };
 
@@ -56,6 +60,11 @@ pub fn add_operation(root: &Path, playbook: &Path, name: Option<&str>) -> Result
     let (acts, patterns) =
         check_mode::survey(repository, &playbook).map_err(|problem| Error::Problems(vec![problem]))?;
     let (targets, unmatched) = targets_of(&patterns, servers);
+    let problem = |act: &Act, message| Problem::new(&root.join(&act.file), act.at, message);
+    if patterns.is_empty() && !acts.is_empty() {
+        let unread = acts.iter().map(|act| problem(act, format!("no play can be read: {}", act.cause)));
+        return Err(Error::Problems(unread.collect()));
+    }
     if targets.is_empty() {
         return Err(refused(
             format!("no fleet has a server among the playbook's hosts: {}", patterns.join(", ")),
@@ -78,9 +87,7 @@ pub fn add_operation(root: &Path, playbook: &Path, name: Option<&str>) -> Result
     if !add_all(root, vec![(file.clone(), text)])?.contains(&file) {
         return Err(refused(format!("{file} is there already"), "choose another name with --name"));
     }
-    let acknowledged = acts
-        .iter()
-        .map(|act| Problem::new(&root.join(&act.file), act.at, format!("{}: {}", act.name, act.cause)));
+    let acknowledged = acts.iter().map(|act| problem(act, format!("{}: {}", act.name, act.cause)));
     Ok(Draft { name, file, targets, acknowledged: acknowledged.collect(), unmatched })
 }
 
@@ -105,14 +112,16 @@ fn targets_of(patterns: &[String], servers: &[Server]) -> (Vec<String>, Vec<Stri
         servers.iter().flat_map(|server| server.groups.iter().chain([&server.name])).collect();
     let (mut targets, mut unmatched) = (BTreeSet::new(), BTreeSet::new());
     for pattern in patterns {
-        if pattern.contains(['{', '~', '[']) {
+        if pattern.contains(['{', '~']) {
             targets.insert(ALL);
             unmatched.insert(pattern.as_str());
             continue;
         }
-        for part in
-            pattern.split([',', ':', ' ']).filter(|part| !part.is_empty() && !part.starts_with(['!', '&']))
-        {
+        for part in pattern.split([',', ':', ' ']).filter(|part| {
+            !part.is_empty() && !part.starts_with(['!', '&']) && (part.contains('[') || !part.ends_with(']'))
+        }) {
+            // `web[0]` is some of `web`.
+            let part = part.split('[').next().unwrap_or(part);
             let glob = regex_lite::escape(part).replace(r"\*", ".*").replace(r"\?", ".");
             let glob = regex_lite::Regex::new(&format!("^{glob}$")).ok();
             let is_meant = |name: &&str| glob.as_ref().is_some_and(|glob| glob.is_match(name));

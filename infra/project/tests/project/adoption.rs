@@ -66,6 +66,7 @@ fn init_finds_inventories_where_teams_keep_them() {
         ]),
         "staging staging; eu-west [\"inventories/EU West\"] production"
     );
+    assert_eq!(fleets(&[("inventory/qa/hosts.ini", HOSTS)]), "qa [inventory/qa/hosts.ini] qa");
     assert_eq!(fleets(&[("site.yml", "- hosts: all")]), "");
 }
 
