@@ -17,6 +17,8 @@ from mnemose_channel import Channel
 
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
 VAULT_TEXT = re.compile(rb"\$ANSIBLE_VAULT;[^\n]*\n(?:[ \t]*[0-9a-f]+[ \t\r]*(?:\n|\Z))+")
+# The value in a line of a .env or an INI file.
+ASSIGNED = re.compile(r"""^[ \t]*[\w .-]{1,128}=[ \t]*["']?([^=\s].*?)["']?\r?$""", re.MULTILINE)
 SOPS = "ansible_collections.community.sops.plugins"
 NO_SECRETS = {"", "~", "null", "true", "false", "yes", "no"}
 PIECE = 256 * 1024
@@ -51,20 +53,24 @@ class Secrets:
         VaultLib.decrypt_and_get_vault_id = watched
 
     def _watch_sops(self) -> None:
+        """A community.sops of another shape raises here, and so no task starts."""
         try:
-            sops = importlib.import_module(f"{SOPS}.module_utils.sops").Sops
+            sops = importlib.import_module(f"{SOPS}.module_utils.sops")
         except ImportError:
             return
-        decrypt = sops.decrypt
+        owner = sops.SopsRunner if hasattr(sops, "SopsRunner") else sops.Sops
+        decrypt = owner.decrypt
 
         def watched(*arguments: Any, **options: Any) -> Any:
             content = decrypt(*arguments, **options)
             self._learn(content)
             return content
 
-        sops.decrypt = staticmethod(watched)
-        for content in getattr(sys.modules.get(f"{SOPS}.vars.sops"), "DECRYPTED_FILES", {}).values():
-            self._learn(content)
+        owner.decrypt = watched
+        # Its vars plugin may have run with the inventory.
+        if plugin := sys.modules.get(f"{SOPS}.vars.sops"):
+            for content in plugin.DECRYPTED.values():
+                self._learn(content)
 
     def _learn(self, content: bytes | str, whole: bool = False) -> None:
         try:
@@ -76,7 +82,7 @@ class Secrets:
         except yaml.YAMLError:
             document = None
         holds_variables = isinstance(document, (dict, list))
-        for value in _leaves(document, set()) if holds_variables else ():
+        for value in _leaves(document, set()) if holds_variables else ASSIGNED.findall(text):
             if value.lower() not in NO_SECRETS:
                 self._tell(value)
         # What a task decrypts may be a file to copy, and then all of it is secret.

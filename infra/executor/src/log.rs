@@ -52,7 +52,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
 }
 
 fn around_gap(head: &str, gap: usize, end: &str) -> String {
-    format!("{head}\n[… {gap} bytes cut …]\n{end}")
+    format!("{head}\n[… at least {gap} bytes cut …]\n{end}")
 }
 
 fn last(text: &str, bytes: usize) -> &str {

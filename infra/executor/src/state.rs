@@ -6,8 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use age::x25519::Identity;
-use mnemose_domain::digest::Digest;
-use mnemose_domain::token::Token;
+use mnemose_domain::id::PrincipalId;
 use secrecy::ExposeSecret;
 
 use crate::Error;
@@ -21,13 +20,12 @@ pub struct State {
     _lock: File,
 }
 
-/// A token belongs to one member of one install, so it names the folder, wherever the gateway moves.
-pub fn default_state_dir(token: &Token) -> Result<PathBuf, Error> {
+/// A member's id is of one install only, and outlasts a new token and a move of the gateway.
+pub fn default_state_dir(member: PrincipalId) -> Result<PathBuf, Error> {
     let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let home = absolute("XDG_STATE_HOME").or_else(|| Some(absolute("HOME")?.join(".local/state")));
     let home = home.ok_or_else(|| Error::new("HOME is not set", "name a folder with --state-dir"))?;
-    let digest = Digest::of(format!("executor {}", token.expose()));
-    Ok(home.join("mnemose/executors").join(&digest.as_str()[..16]))
+    Ok(home.join("mnemose/executors").join(member.to_string()))
 }
 
 impl State {

@@ -7,9 +7,10 @@ use miette::{IntoDiagnostic, Result, WrapErr, miette};
 use mnemose_domain::token::Token;
 use mnemose_executor::supervisor::{Supervisor, supervise};
 use mnemose_executor::{Settings, Source, default_state_dir, serve, systemd_unit};
+use serde_json::json;
 
 use super::project::Folder;
-use crate::api;
+use crate::api::{self, Api};
 use crate::output::{inert, note, print};
 
 #[derive(clap::Args)]
@@ -19,7 +20,7 @@ pub struct Arguments {
     repository: Option<String>,
     #[command(flatten)]
     project: Folder,
-    /// Where the key and the journal are kept [default: a folder for this token in ~/.local/state/mnemose]
+    /// Where the key and the journal are kept [default: a folder for this executor in ~/.local/state/mnemose]
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
     /// How many playbooks may run at once
@@ -51,10 +52,17 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         let help = "get the token with `mnemose token create --name NAME --role executor`";
         miette!(help = help, "an executor needs both MNEMOSE_URL and MNEMOSE_TOKEN")
     })?;
+    let state_dir = match arguments.state_dir {
+        Some(folder) => folder,
+        None => {
+            let viewer = Api::new(url, token)?.call("{ viewer { member { id } } }", json!({})).await?;
+            default_state_dir(viewer["member"]["id"].as_str().unwrap_or_default().parse().into_diagnostic()?)?
+        }
+    };
     let token = token.trim().parse::<Token>().into_diagnostic().wrap_err("the token cannot be right")?;
     let settings = Settings {
         gateway: api::address(url)?,
-        state_dir: arguments.state_dir.map_or_else(|| default_state_dir(&token), Ok)?,
+        state_dir,
         token,
         source,
         jobs: arguments.jobs.into(),

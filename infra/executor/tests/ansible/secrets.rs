@@ -20,6 +20,7 @@ const USE: &str = r#"
     - debug:
         msg: "{{ sealed | b64encode }} {{ sealed | urlencode }} {{ inline | to_json }} {{ ('me:' ~ in_file) | b64encode }}"
     - debug: { msg: "{{ lookup('file', out ~ '/elsewhere') }}" }
+    - debug: { msg: "{{ cached }} {{ lookup('community.sops.sops', 'late') }} {{ lookup('file', out ~ '/elsewhere').split('=') | last }}" }
     - set_stats: { per_host: true, data: { all: ["{{ sealed }}", "{{ in_file }}"] } }
     - fail: { msg: "refused {{ from_sops.key }}" }
 "#;
@@ -28,9 +29,34 @@ const USE: &str = r#"
 const SOPS: &str = "#!/bin/sh\n[ \"$*\" = '--decrypt --output-type json ./secrets.sops.yml' ] || exit 1\n\
                     echo '{\"from_sops\": {\"key\": \"SECRET-of-sops\"}}'\n";
 
+/// These three stand in for community.sops, in the shape of its version 2.
+const SOPS_RUNNER: &str = "class SopsRunner:\n    def decrypt(self, file):\n        return file + ': ' + f'secret-of-{file}'.upper()\n";
+const SOPS_VARS: &str = r#"
+from ansible.plugins.vars import BaseVarsPlugin
+from ansible_collections.community.sops.plugins.module_utils.sops import SopsRunner
+
+DECRYPTED = {"cached": SopsRunner().decrypt("cached")}
+
+class VarsModule(BaseVarsPlugin):
+    def get_vars(self, loader, path, entities):
+        return loader.load(DECRYPTED["cached"])
+"#;
+const SOPS_LOOKUP: &str = r#"
+from ansible.plugins.lookup import LookupBase
+from ansible_collections.community.sops.plugins.module_utils.sops import SopsRunner
+
+class LookupModule(LookupBase):
+    def run(self, terms, variables):
+        return [SopsRunner().decrypt(terms[0])]
+"#;
+
 #[test]
 fn every_kind_of_secret_is_used_and_none_is_told() {
     let bench = Bench::with(&[("use.yml", USE), ("secrets.sops.yml", "encrypted")]);
+    let plugins = "collections/ansible_collections/community/sops/plugins";
+    bench.write(&format!("{plugins}/module_utils/sops.py"), SOPS_RUNNER);
+    bench.write(&format!("{plugins}/vars/sops.py"), SOPS_VARS);
+    bench.write(&format!("{plugins}/lookup/sops.py"), SOPS_LOOKUP);
     fs::create_dir(bench.path("bin")).unwrap();
     fs::write(bench.path("bin/sops"), SOPS).unwrap();
     fs::set_permissions(bench.path("bin/sops"), fs::Permissions::from_mode(0o755)).unwrap();
@@ -38,7 +64,7 @@ fn every_kind_of_secret_is_used_and_none_is_told() {
         ("repository/group_vars/all/vault.yml", "in_file: SECRET-in-a-file\n"),
         ("inline", "SECRET first line\nSECRET second line\n"),
         ("unused", "SECRET-never-read"),
-        ("out/elsewhere", "SECRET-from-elsewhere"),
+        ("out/elsewhere", "KEY=SECRET-from-elsewhere"),
     ];
     vaulted.iter().for_each(|(name, content)| fs::write(bench.path(name), content).unwrap());
     fs::write(bench.path("password"), "password").unwrap();
@@ -47,7 +73,8 @@ fn every_kind_of_secret_is_used_and_none_is_told() {
     assert!(vault.args(vaulted.map(|(name, _)| name)).output().unwrap().status.success());
     let inline = |name| format!("{name}: !vault |\n  {}\n", bench.read(name).trim().replace('\n', "\n  "));
     bench.write("group_vars/web.yml", &format!("{}{}dead: 1\n", inline("inline"), inline("unused")));
-    let config = format!("[defaults]\nvault_password_file = {}", bench.path("password").display());
+    let plugins = "vars_plugins_enabled = host_group_vars, community.sops.sops\nrun_vars_plugins = start";
+    let config = format!("[defaults]\n{plugins}\nvault_password_file = {}", bench.path("password").display());
     bench.write("ansible.cfg", &bench.read("repository/ansible.cfg").replace("[defaults]", &config));
     fs::write(bench.path("out/config"), "port = 81\nsealed = SECRET-of-old\n").unwrap();
     fs::write(bench.path("out/other"), "key = SECRET-never-read\n").unwrap();

@@ -1,6 +1,6 @@
 //! No command takes a profile, a domain or Access away unless it is told to.
 
-use mnemose_domain::system::PROFILE_VARIABLE;
+use mnemose_domain::system::{EXECUTORS_VARIABLE, PROFILE_VARIABLE};
 use mnemose_installer::Error;
 use mnemose_installer::settings::{Profile, Requested};
 
@@ -115,5 +115,21 @@ async fn adopting_refuses_to_drop_a_choice_that_was_only_left_out() {
         operator.requested = requested;
         operator.install().await.unwrap();
         assert_eq!(profile(&operator), wanted);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn executors_are_accepted_unless_refused_and_a_refusal_is_remembered() {
+    let mut operator = Operator::installed().await;
+    let admission = |operator: &Operator| {
+        operator.wire.cloud().workers[GATEWAY].serving().bound(EXECUTORS_VARIABLE, "text").to_owned()
+    };
+    assert_eq!(admission(&operator), "allowed");
+    for (refuses_executors, expected) in
+        [(Some(true), "refused"), (None, "refused"), (Some(false), "allowed")]
+    {
+        operator.requested = Requested { refuses_executors, ..Requested::default() };
+        operator.install().await.unwrap();
+        assert_eq!(admission(&operator), expected);
     }
 }
