@@ -28,6 +28,7 @@ BLIND = REGROUPING | {
     "setup",
     "validate_argument_spec",
 }
+HELD_GUARDS = {("assert", "ok"), ("fail", "skipped")}
 MAX_COMPARED = 1024 * 1024
 MAX_DIFFS = 256 * 1024
 MAX_MESSAGE = 16 * 1024
@@ -52,6 +53,7 @@ def describe(module: str, outcome: str, raw: Result, shown: Result, check_mode: 
     return {
         "changed": changed,
         "checked": changed or (looks and outcome != "skipped" and bool(done)),
+        "asserted": (action, outcome) in HELD_GUARDS,
         "unpredicted": check_mode and any(_is_unpredicted(part) for part in parts),
         "diffs": list(_diffs(shown)) if changed else [],
         "message": clip(message, MAX_MESSAGE) or None,

@@ -54,6 +54,7 @@ pub struct TaskEvent {
     pub module: String,
     pub outcome: Outcome,
     pub checked: bool,
+    pub asserted: bool,
     pub changed: bool,
     pub unpredicted: bool,
     /// One for each file.

@@ -1,7 +1,7 @@
 //! Makes a report small enough for the gateway. Counts and statuses are never what gives way.
 
 use mnemose_domain::executor::MAX_REPORT_BYTES;
-use mnemose_domain::playbook::{Ending, Report, ServerReport, Status, Task, TaskResult};
+use mnemose_domain::playbook::{Ending, REMARK, Report, ServerReport, Status, Task, TaskResult};
 use serde::Serialize;
 
 use crate::log::shorten;
@@ -43,7 +43,7 @@ pub fn refuse_data(server: &mut ServerReport) {
 /// A failure that the executor found, and no task of the playbook.
 pub fn remark(name: &str, message: &str) -> Task {
     let (name, message) = (name.into(), Some(message.into()));
-    Task { name, module: "mnemose".into(), result: TaskResult::Failed, diff: None, message }
+    Task { name, module: REMARK.into(), result: TaskResult::Failed, diff: None, message }
 }
 
 /// With about `allowance` bytes of tasks for each server.

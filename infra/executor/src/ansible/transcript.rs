@@ -138,8 +138,18 @@ impl<'a> Transcript<'a> {
     }
 
     fn record_task(&mut self, event: TaskEvent) {
-        let TaskEvent { server, name, module, outcome, checked, changed, unpredicted, diffs, message } =
-            event;
+        let TaskEvent {
+            server,
+            name,
+            module,
+            outcome,
+            checked,
+            asserted,
+            changed,
+            unpredicted,
+            diffs,
+            message,
+        } = event;
         let name = self.mask.text(&name);
         let diff: String = diffs.iter().map(|diff| self.mask.diff(diff)).collect();
         let diff = (!diff.is_empty()).then(|| shorten(&diff, MAX_DIFF_BYTES));
@@ -165,6 +175,7 @@ impl<'a> Transcript<'a> {
         };
         let progress = self.servers.entry(server).or_default();
         progress.report.checked += u32::from(checked);
+        progress.report.asserted += u32::from(asserted);
         if changed {
             progress.report.changed += 1;
             progress.keep(task(TaskResult::Changed, diff, None), self.share);

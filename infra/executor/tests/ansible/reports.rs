@@ -19,6 +19,10 @@ const FORECAST: &str = r#"
     - { name: Not wanted, command: "true", when: false }
     - { name: Quietly not wanted, command: "true", when: false, no_log: true, loop: [1] }
     - { name: No items, command: "true", loop: [] }
+    - { name: Holds, assert: { that: true } }
+    - { name: Holds too, ansible.builtin.fail: {}, when: false }
+    - { name: Not asked, assert: { that: true }, when: false }
+    - { name: Does not hold, assert: { that: false }, ignore_errors: true }
     - { name: Ignored, fail: {}, ignore_errors: true }
     - block: [{ name: Rescued, fail: {} }]
       rescue: [{ debug: { msg: made up for } }]
@@ -69,6 +73,7 @@ fn a_preview_tells_what_would_change_and_what_it_cannot_predict() {
     ];
     assert_eq!(tasks, expected);
     assert_eq!((web.status, web.checked, web.changed, web.unpredicted), (Status::Ok, 2, 2, 3));
+    assert_eq!((web.asserted, report.servers["localhost"].asserted), (2, 0));
     let diff = web.tasks[0].diff.as_deref().unwrap();
     assert_has(diff, "@@ -1,2 +1,2 @@\n one\n-two\n+old\n");
     assert_has(diff, "+one\n+new\n");
