@@ -13,6 +13,7 @@ from typing import Any
 
 import yaml
 from ansible.parsing.vault import VaultLib
+from ansible.plugins.loader import lookup_loader
 from mnemose_channel import Channel
 
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
@@ -20,6 +21,7 @@ VAULT_TEXT = re.compile(rb"\$ANSIBLE_VAULT;[^\n]*\n(?:[ \t]*[0-9a-f]+[ \t\r]*(?:
 # The value in a line of a .env or an INI file.
 ASSIGNED = re.compile(r"""^[ \t]*[\w .-]{1,128}=[ \t]*["']?([^=\s].*?)["']?\r?$""", re.MULTILINE)
 SOPS = "ansible_collections.community.sops.plugins"
+PASSWORD_LOOKUPS = ("password", "ansible.builtin.password")
 NO_SECRETS = {"", "~", "null", "true", "false", "yes", "no"}
 PIECE = 256 * 1024
 
@@ -33,6 +35,8 @@ class Secrets:
     def watch(self, loader: Any, repository: str) -> None:
         self._watch_vault()
         self._watch_sops()
+        for lookup in {lookup_loader.get(name, class_only=True) for name in PASSWORD_LOOKUPS}:
+            self._watch_passwords(lookup)
         # A diff can show a secret that the playbook never reads, so all that can be opened is.
         passwords = loader._vault.secrets or []
         for _, password in passwords:
@@ -51,6 +55,17 @@ class Secrets:
             return opened
 
         VaultLib.decrypt_and_get_vault_id = watched
+
+    def _watch_passwords(self, lookup: Any) -> None:
+        run = lookup.run
+
+        def watched(*arguments: Any, **options: Any) -> Any:
+            passwords = run(*arguments, **options)
+            for password in passwords:
+                self._tell(str(password))
+            return passwords
+
+        lookup.run = watched
 
     def _watch_sops(self) -> None:
         """A community.sops of another shape raises here, and so no task starts."""

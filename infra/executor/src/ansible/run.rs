@@ -73,7 +73,8 @@ impl<'a> Run<'a> {
         let mut order = Order::new(&ansible.program, arguments)
             .within(repository)
             .with("PWD", repository)
-            .with("ANSIBLE_HOST_PATTERN_MISMATCH", "error")
+            // A shared playbook names groups that some fleets lack. A server that no play reaches is no success.
+            .with("ANSIBLE_HOST_PATTERN_MISMATCH", "warning")
             .with("ANSIBLE_INVENTORY_UNPARSED_FAILED", "true")
             .with("ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED", "true")
             .with("ANSIBLE_NOCOLOR", "true")
@@ -174,8 +175,7 @@ fn ending(code: i32, is_cleared: bool, stopped_for: Option<String>, transcript: 
         Some(cause) if !is_cleared => Ending::NotStarted { cause },
         None if !is_cleared => {
             let complaint = complaint();
-            let lacks_a_server = ["Could not match supplied host pattern", "no hosts to target"];
-            let cause = match lacks_a_server.iter().any(|sign| complaint.contains(sign)) {
+            let cause = match complaint.contains("no hosts to target") {
                 true => {
                     format!("the inventory has changed; {}. Ansible says: {complaint}", inventory::REMEDY)
                 }

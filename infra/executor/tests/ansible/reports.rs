@@ -7,7 +7,9 @@ use serde_json::json;
 use crate::bench::{Bench, assert_has};
 
 const FORECAST: &str = r#"
-- hosts: all
+- hosts: cache
+  tasks: [fail: {}]
+- hosts: all:!maintenance
   tasks:
     - name: Write
       copy: { dest: "{{ out }}/{{ item }}", content: "one\n{{ item }}\n" }
@@ -126,6 +128,7 @@ fn no_server_that_was_kept_from_finishing_is_a_success() {
         ("no-route", "#!/bin/sh\necho no route >&2\nexit 255\n"),
         ("trouble.yml", TROUBLE),
         ("fatal.yml", FATAL),
+        ("nobody.yml", "- hosts: cache\n  tasks: [debug: {}]\n"),
     ]);
     let servers = ["first", "gone", "later", "second", "through"];
     let _executor = bench.start();
@@ -146,4 +149,8 @@ fn no_server_that_was_kept_from_finishing_is_a_success() {
     let report = bench.run(&bench.job("fatal.yml", &servers));
     let statuses: Vec<_> = report.servers.values().map(|server| server.status).collect();
     assert_eq!(statuses, [Status::Failed; 5], "{report:#?}");
+
+    let report = bench.run(&bench.job("nobody.yml", &servers));
+    let shortfall = report.meets(Demand::Success, &servers.map(String::from)).unwrap_err();
+    assert_has(&shortfall.into_cause(), "no play reached first");
 }

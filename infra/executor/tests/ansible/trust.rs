@@ -74,7 +74,8 @@ fn nothing_runs_for_a_bad_job_an_edited_folder_or_a_changed_inventory() {
             r#"{"web": ["web1", "web3"], "db": ["web2"], "_meta": {"hostvars": {}}}"#,
             "web now also has web3, and no longer has web2; run `mnemose apply`",
         ),
-        (r#"{"web": ["web1"], "_meta": {"hostvars": {}}}"#, "web2"),
+        (r#"{"web": ["web1"], "_meta": {"hostvars": {}}}"#, "no longer has web2"),
+        (r#"{"web": ["web3"], "_meta": {"hostvars": {}}}"#, "the inventory has changed"),
         ("nonsense", "Ansible stopped"),
     ] {
         std::fs::write(bench.path("out/listing"), listing).unwrap();
