@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Read, Write};
 
 use age::armor::{ArmoredWriter, Format};
@@ -47,7 +48,7 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
             ));
         }
         Command::Set { name, origin: None, executors, .. }
-            if executors || is_for_playbooks(&mut api, &name).await? =>
+            if executors || is_for_playbooks(&applied(&mut api).await?.secret_uses(), &name)? =>
         {
             set_sealed(&mut api, name).await?
         }
@@ -70,10 +71,23 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
     Ok(())
 }
 
-async fn is_for_playbooks(api: &mut Api, name: &str) -> Result<bool> {
+async fn applied(api: &mut Api) -> Result<Catalog> {
     let document = api.call("{ catalog { document } }", json!({})).await?["document"].take();
-    let catalog: Catalog = serde_json::from_value(document).into_diagnostic()?;
-    Ok(catalog.secret_uses().contains(&(name, SECRET_ORIGIN.into())))
+    serde_json::from_value(document).into_diagnostic()
+}
+
+/// A value that may be meant for executors must not reach the gateway, even to be refused there.
+fn is_for_playbooks(uses: &BTreeSet<(&str, String)>, name: &str) -> Result<bool> {
+    let places: Vec<_> = uses.iter().filter(|(secret, _)| *secret == name).map(|(_, place)| place).collect();
+    let cause = match places[..] {
+        [only] => return Ok(only == SECRET_ORIGIN),
+        [] => "does not use",
+        _ => "has several uses for",
+    };
+    Err(miette!(
+        help = "add --executors if it is for playbooks, or name the origin that it is for with --origin",
+        "the applied catalog {cause} {name:?}"
+    ))
 }
 
 async fn set_sealed(api: &mut Api, name: String) -> Result<Value> {
@@ -145,6 +159,18 @@ mod tests {
     use age::x25519::Identity;
 
     use super::*;
+
+    #[test]
+    fn a_secret_needs_a_flag_unless_the_catalog_has_one_use_for_it() {
+        let shop = "https://shop.example.com";
+        let uses = [("db", SECRET_ORIGIN), ("api", shop), ("both", SECRET_ORIGIN), ("both", shop)];
+        let uses = uses.map(|(name, place)| (name, place.to_owned())).into();
+        assert_eq!(["db", "api"].map(|name| is_for_playbooks(&uses, name).unwrap()), [true, false]);
+        for name in ["unused", "both"] {
+            let help = is_for_playbooks(&uses, name).unwrap_err().help().unwrap().to_string();
+            assert!(help.contains("--executors") && help.contains("--origin"));
+        }
+    }
 
     #[test]
     fn each_executor_and_nobody_else_can_open_a_sealed_secret() {
