@@ -76,13 +76,20 @@ impl Team {
 #[test]
 fn ini_yaml_scripts_and_group_vars_are_read_with_no_password_and_no_secret_leaves() {
     let script = r#"#!/bin/sh
-echo '{"cloud": ["vm1"], "_meta": {"hostvars": {"vm1": {"token": "hunter2", "mnemose": {"zone": "a"}}}}}'"#;
-    let inline = format!("mnemose: {{ environment: staging }}\nkey: !vault |\n  {}", VAULTED.replace('\n', "\n  "));
+echo '{"cloud": ["vm1"], "_meta": {"hostvars": {"vm1": {"token": "hunter2"}}}}'"#;
+    let inline =
+        format!("mnemose: {{ environment: staging }}\nkey: !vault |\n  {}", VAULTED.replace('\n', "\n  "));
     let config = "[defaults]\ninventory = inventory\nvault_password_file = ~/nowhere\nask_vault_pass = true
 vars_plugins_enabled = host_group_vars,community.sops.sops\nroles_path = galaxy:~/.ansible/roles\n";
     let team = Team::with(&[
         ("ansible.cfg", config),
-        (".gitignore", "local.yml\ngalaxy\n"),
+        (".gitignore", "local.yml\ngalaxy\ngeerlingguy.*\nansible_collections\n__pycache__\n"),
+        ("roles/own/tasks/main.yml", ""),
+        ("roles/__pycache__/a.pyc", ""),
+        ("roles/geerlingguy.ntp/tasks/main.yml", ""),
+        ("collections/requirements.yml", ""),
+        ("collections/ansible_collections/community/general/MANIFEST.json", ""),
+        ("group_vars/cloud.yml", "mnemose: { zone: a }"),
         ("galaxy/nginx/tasks/main.yml", ""),
         ("inventory/static", "[web]\r\nweb[1:2] ansible_password=hunter2\r\n[eu:children]\r\nweb\r\n"),
         ("inventory/db.yml", "db: { hosts: { db1: { mnemose: { rack: 4 } } } }"),
@@ -107,7 +114,10 @@ vars_plugins_enabled = host_group_vars,community.sops.sops\nroles_path = galaxy:
 #[test]
 fn an_inventory_that_cannot_be_used_is_an_error_that_quotes_no_value() {
     let team = Team::with(&[
-        ("ansible.cfg", "[defaults]\ninventory = /etc/ansible/hosts\nroles_path = roles:../shared\nfilter_plugins = ~/filters\n"),
+        (
+            "ansible.cfg",
+            "[defaults]\ninventory = /etc/ansible/hosts\nroles_path = roles:../shared\nfilter_plugins = ~/filters\n",
+        ),
         (".gitignore", "ignored.ini"),
         ("ignored.ini", "web1"),
         ("broken.ini", "[web]\nweb1\nweb2 hunter2\n"),
@@ -134,7 +144,10 @@ ansible:\n  playbook: site.yml\n  verify: verify.yml\n  rollback: undo.yml\n  so
         ("hosts", "[web]\nweb1"),
         (".gitignore", "secrets.yml"),
         ("secrets.yml", ""),
-        ("site.yml", "- hosts: web\n  roles: [web]\n  tasks:\n    - { name: Known, command: id, check_mode: false }"),
+        (
+            "site.yml",
+            "- hosts: web\n  roles: [web]\n  tasks:\n    - { name: Known, command: id, check_mode: false }",
+        ),
         ("roles/web/tasks/main.yml", "- ping:\n- name: 'Look: \"here\"'\n  command: id\n  check_mode: off"),
         ("verify.yml", "- { hosts: web, check_mode: false }"),
         ("operations/site.yaml", operation),
@@ -162,7 +175,8 @@ fn a_new_project_goes_from_its_first_server_to_a_valid_draft() {
     };
     starter::add_server(team.root(), &web).unwrap();
     starter::add_server(team.root(), &NewServer { name: "db1".into(), ..NewServer::default() }).unwrap();
-    let site = "- hosts: web[0:1]:!eu,cache\n  tasks: [{ name: 'a: #b', command: id, check_mode: no }]\n- hosts: [db*, localhost]";
+    let site = "- hosts: web[0:1]:!eu,cache\n  tasks: [{ name: 'a: #b', command: id, check_mode: no }]\n- hosts: [db*, localhost]
+  vars_prompt: [{ name: release, private: no }, { name: db_password }, { name: colour, default: red }]";
     team.write("plays/My Site.yml", site);
 
     let draft = starter::add_operation(team.root(), Path::new("./plays/My Site.yml"), None).unwrap();
@@ -172,13 +186,17 @@ fn a_new_project_goes_from_its_first_server_to_a_valid_draft() {
 
     team.write("tabs.yml", "- hosts: web\n\ttasks: []");
     let refusal = starter::add_operation(team.root(), Path::new("tabs.yml"), None).err().unwrap();
-    assert!(matches!(refusal, starter::Error::Problems(all) if all[0].message.ends_with("not valid YAML here")));
+    assert!(
+        matches!(refusal, starter::Error::Problems(all) if all[0].message.ends_with("not valid YAML here"))
+    );
 
     let catalog = team.load().catalog;
-    let environments: Vec<_> = catalog.servers.iter().map(|server| server.environment(&catalog.fleets)).collect();
+    let environments: Vec<_> =
+        catalog.servers.iter().map(|server| server.environment(&catalog.fleets)).collect();
     assert_eq!(environments, ["production", "staging"]);
     let drafted = json!(catalog.operation("my-site").unwrap());
-    let ansible = json!({ "playbook": "plays/My Site.yml", "verify": "unchanged", "actsInCheckMode": ["a: #b"] });
+    let ansible = json!({ "playbook": "plays/My Site.yml", "verify": "unchanged", "actsInCheckMode": ["a: #b"], "secrets": { "db_password": "db_password" } });
+    assert_eq!(drafted["input"]["required"], json!(["release"]));
     assert_eq!([&drafted["risk"], &drafted["ansible"]], [&json!("mutating"), &ansible]);
 }
 
@@ -197,4 +215,36 @@ fn apply_can_tell_whether_an_executor_could_fetch_what_it_pins() {
     assert!(edited.unpublished().unwrap().contains("the last commit differs in site.yml;"));
     let [before, after] = [clean, edited].map(|project| project.catalog.repository.unwrap());
     assert!(before.digest != after.digest && before.commit == after.commit && before.commit.is_some());
+}
+
+#[test]
+fn what_would_go_wrong_in_silence_on_an_executor_is_an_error_with_a_remedy() {
+    let operation = "apiVersion: mnemose/v1\nkind: Operation\nname: site\nrisk: mutating\ntargets: [all]
+input: { properties: { optional: { type: string }, defaulted: { type: string, default: a } } }
+ansible: { playbook: plays/site.yml, verify: plays/verify.yml, vars: { fixed: 1 }, sops: [sops.yml] }";
+    let team = Team::with(&[
+        ("one", "localhost ansible_connection=local"),
+        ("two", "localhost ansible_connection=local"),
+        ("sops.yml", "hidden: ENC[AES256_GCM,data:abc]"),
+        ("operations/site.yaml", operation),
+        ("plays/group_vars/all.yml", "a: 1\nmnemose: { environment: staging }"),
+        ("undeclared/group_vars/all.yml", "mnemose: { environment: staging }"),
+        (
+            "plays/site.yml",
+            "- hosts: all\n  vars_prompt: [name: optional, name: defaulted, name: fixed, name: hidden]",
+        ),
+        ("plays/verify.yml", "- hosts: all\n  tasks: [debug: { msg: \"{{ lookup('password', 'db') }}\" }]"),
+    ]);
+    ["one", "two"].into_iter().for_each(|name| team.fleet(name, name));
+    let errors = team.errors();
+    let expected = [
+        ("fleets/two.yaml:", "delete its line from the inventories, since Ansible supplies localhost itself"),
+        ("plays/group_vars/all.yml:2:", "move it to the group_vars beside the fleet's inventory"),
+        ("plays/site.yml:2:", "no terminal at which to ask for \"optional\""),
+        ("plays/verify.yml:2:", "each run would make a new one and lose it"),
+    ];
+    assert_eq!(errors.lines().count(), expected.len(), "{errors}");
+    for (line, (place, words)) in errors.lines().zip(expected) {
+        assert!(line.starts_with(place) && line.contains(words), "{errors}");
+    }
 }

@@ -3,7 +3,9 @@
 pub(crate) mod check_mode;
 pub(crate) mod config;
 mod inventory;
+mod prompts;
 mod repository;
+mod variables;
 
 use std::{collections::BTreeSet, path::Path};
 
@@ -15,7 +17,8 @@ use mnemose_catalog::{
 };
 use serde_json::json;
 
-pub(crate) use self::repository::Repository;
+use self::check_mode::Act;
+pub(crate) use self::repository::{Repository, VARIABLE_FOLDERS};
 use crate::{
     Problem,
     assemble::{Declared, Findings},
@@ -42,6 +45,7 @@ impl Survey {
             Ok(repository) => {
                 (survey.problems, survey.warnings) = repository.check_config();
                 survey.warnings.extend(repository.ignored_variables(fleets.iter().map(|(_, fleet)| fleet)));
+                survey.problems.extend(repository.stray_variables(fleets.iter().map(|(_, fleet)| fleet)));
                 let declared =
                     findings.declared.iter().filter(|resource| resource.kind == Kind::Fleet).count();
                 let are_all =
@@ -82,19 +86,54 @@ impl Survey {
         };
         let faults =
             fleet::check(&fleets.iter().map(|(_, fleet)| fleet.clone()).collect::<Vec<_>>(), &servers);
-        self.problems
-            .extend(faults.iter().map(|fault| home(fault).unwrap_or(first).problem(&["inventory"], fault)));
+        let problem =
+            |fault: &String| home(fault).unwrap_or(first).problem(&["inventory"], with_remedy(fault));
+        self.problems.extend(faults.iter().map(problem));
         (are_all && faults.is_empty()).then_some(servers)
     }
 
     pub fn check_operations(&mut self, findings: &Findings) {
         let Some(repository) = &self.repository else { return };
+        // Operations may share a playbook or a role, whose fault is told once.
+        let mut shared = BTreeSet::new();
         for (declared, operation) in findings.whole::<Operation>(Kind::Operation) {
-            if let Some(ansible) = &operation.ansible {
-                self.problems.extend(missing_files(repository, declared, ansible));
-                self.problems.extend(unacknowledged(repository, declared, ansible));
+            let Some(ansible) = &operation.ansible else { continue };
+            self.problems.extend(missing_files(repository, declared, ansible));
+            let playbooks =
+                [Some(ansible.playbook.as_str()), ansible.verify_playbook(), ansible.rollback.as_deref()];
+            for playbook in BTreeSet::from_iter(playbooks.into_iter().flatten()) {
+                if repository.require_file(playbook).is_err() {
+                    continue;
+                }
+                let is_previewed = playbook == ansible.playbook;
+                match check_mode::read(repository, playbook) {
+                    Ok(reading) => {
+                        if is_previewed {
+                            self.problems.extend(unacknowledged(
+                                repository,
+                                declared,
+                                ansible,
+                                &reading.acts,
+                            ));
+                        }
+                        shared.extend(prompts::unanswered(repository, &operation, ansible, &reading.prompts));
+                        shared.extend(reading.lost_passwords);
+                    }
+                    Err(problem) => self.problems.extend(is_previewed.then_some(problem)),
+                }
             }
         }
+        self.problems.extend(shared);
+    }
+}
+
+fn with_remedy(fault: &str) -> String {
+    let is_twice = |name: &&str| fault.starts_with(&format!("the server {name:?}: the fleets "));
+    match ["localhost", "127.0.0.1"].into_iter().find(is_twice) {
+        Some(name) => {
+            format!("{fault}; delete its line from the inventories, since Ansible supplies {name} itself")
+        }
+        None => fault.into(),
     }
 }
 
@@ -114,14 +153,12 @@ fn missing_files(repository: &Repository, declared: &Declared, ansible: &Ansible
     playbooks.chain(sops).filter(|(_, path)| check_path(path).is_ok()).filter_map(problem).collect()
 }
 
-fn unacknowledged(repository: &Repository, declared: &Declared, ansible: &Ansible) -> Vec<Problem> {
-    if repository.require_file(&ansible.playbook).is_err() {
-        return Vec::new();
-    }
-    let acts = match check_mode::acts(repository, &ansible.playbook) {
-        Ok(acts) => acts,
-        Err(problem) => return vec![problem],
-    };
+fn unacknowledged(
+    repository: &Repository,
+    declared: &Declared,
+    ansible: &Ansible,
+    acts: &[Act],
+) -> Vec<Problem> {
     let declaration = declared.file.strip_prefix(&repository.root).unwrap_or(&declared.file).display();
     let mut problems = Vec::new();
     for act in acts.iter().filter(|act| !ansible.acts_in_check_mode.contains(&act.name)) {

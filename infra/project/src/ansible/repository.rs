@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    env,
+    env, fs,
     path::{Path, PathBuf},
 };
 
@@ -18,6 +18,8 @@ pub(crate) const VARIABLE_FOLDERS: [&str; 2] = ["group_vars", "host_vars"];
 /// Ansible looks in these whatever the project says. What they hold is the executor's owner's choice.
 const INSTALLED: [&str; 5] = ["~/.ansible", "$HOME/.ansible", "/etc/ansible", "/usr/share", "/usr/lib"];
 const IGNORED: &str = "git ignores it, so an executor would not have it";
+const DEFAULT_CODE: [&str; 2] = ["collections", "roles"];
+const INSTALL: &str = "commit it, or install it under ~/.ansible on each executor and add that path";
 const NAMED: usize = 3;
 
 pub(crate) struct Repository {
@@ -68,6 +70,7 @@ impl Repository {
         let file = self.root.join(config::FILE);
         let (mut problems, mut warnings) = (Vec::new(), Vec::new());
         warnings.extend(self.is_ignored(Path::new(config::FILE)).then(|| Problem::new(&file, None, IGNORED)));
+        let mut folders = BTreeSet::from(DEFAULT_CODE.map(PathBuf::from));
         for setting in self.config.code() {
             for path in
                 setting.paths().filter(|path| !INSTALLED.iter().any(|home| Path::new(path).starts_with(home)))
@@ -78,14 +81,41 @@ impl Repository {
                     None => problems.push(problem(
                         "is outside the project, where `apply` cannot pin it; move it into the project, or install it under ~/.ansible on each executor",
                     )),
-                    Some(inner) if self.is_ignored(&inner) => warnings.push(problem(&format!(
-                        "is there, but {IGNORED}; commit it, or install it under ~/.ansible on each executor and add that path"
-                    ))),
-                    Some(_) => {}
+                    Some(inner) if self.is_ignored(&inner) => {
+                        folders.remove(&inner);
+                        warnings.push(problem(&format!("is there, but {IGNORED}; {INSTALL}")));
+                    }
+                    // The project's own folder holds much that is no code.
+                    Some(inner) => folders.extend((inner != Path::new("")).then_some(inner)),
                 }
             }
         }
+        let ignored: BTreeSet<_> = folders.iter().flat_map(|folder| self.ignored_code(folder)).collect();
+        let warning =
+            |path: &PathBuf| Problem::new(&self.root.join(path), None, format!("{IGNORED}; {INSTALL}"));
+        warnings.extend(ignored.iter().map(warning));
         (problems, warnings)
+    }
+
+    /// The folder, or else the roles, collections and plugins in it, as Galaxy installs beside a team's own.
+    fn ignored_code(&self, folder: &Path) -> Vec<PathBuf> {
+        if self.is_ignored(folder) {
+            return vec![folder.into()];
+        }
+        let is_code = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let is_litter = name.starts_with('.') || name == "__pycache__" || name.ends_with(".info");
+            !is_litter && (name.ends_with(".py") || self.root.join(path).is_dir())
+        };
+        let holds_collections =
+            |path: &Path| path.iter().rev().take(2).any(|part| part == "ansible_collections");
+        let children = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+        let children = children.map(|child| folder.join(child.file_name())).filter(is_code);
+        let ignored = |child: PathBuf| match holds_collections(&child) {
+            true => self.ignored_code(&child),
+            false => Vec::from_iter(self.is_ignored(&child).then_some(child)),
+        };
+        children.flat_map(ignored).collect()
     }
 
     /// Ansible would run without these, and say nothing.

@@ -11,7 +11,10 @@ use mnemose_repository::own::{MAX_DECLARATION_BYTES, is_yaml};
 use super::{declaration, handle, scalar};
 use crate::{
     API_VERSION,
-    ansible::config::{Config, inside},
+    ansible::{
+        Repository, VARIABLE_FOLDERS,
+        config::{Config, inside},
+    },
     assemble::Findings,
     folder::read_text,
     yaml,
@@ -21,8 +24,8 @@ use crate::{
 pub(super) const MAIN: &str = "main";
 pub(super) const PRODUCTION: &str = "production";
 const GENERIC: [&str; 5] = ["hosts", "inventory", "inventories", "environments", "inv"];
-const LESSER: [&str; 9] =
-    ["dev", "development", "preprod", "qa", "sandbox", "stage", "staging", "test", "testing"];
+const LESSER: [&str; 10] =
+    ["dev", "development", "preprod", "qa", "sandbox", "stage", "staging", "test", "testing", "uat"];
 const ENDINGS: [&str; 6] = ["ini", "json", "py", "toml", "yaml", "yml"];
 
 macro_rules! starters {
@@ -104,6 +107,27 @@ pub(super) fn files(fleets: &[Fleet], findings: &Findings) -> Vec<(String, Strin
     fleets.chain(operations).chain(PLAYBOOKS.map(|(path, text)| (path.into(), text.into()))).collect()
 }
 
+/// Links, each with its target, that give the starter playbooks the variables beside the team's own.
+pub(super) fn links(root: &Path, fleets: &[Fleet]) -> Vec<(String, String)> {
+    let places = |name| [(name, "", "../.."), (name, "playbooks", "..")];
+    let mut places = VARIABLE_FOLDERS.into_iter().flat_map(places).collect::<Vec<_>>();
+    places.retain(|(name, home, _)| root.join(home).join(name).is_dir());
+    // A link to what is not pinned would be refused.
+    let Some(repository) = (!places.is_empty()).then(|| Repository::of(root).ok()).flatten() else {
+        return Vec::new();
+    };
+    let pinned =
+        |home: &Path, name: &str| repository.snapshot.path().join(home).join(name).canonicalize().ok();
+    places.retain(|(name, home, _)| {
+        let folder = pinned(Path::new(home), name);
+        let misses =
+            |fleet: &Fleet| repository.homes_of(fleet).iter().all(|home| pinned(home, name) != folder);
+        folder.is_some() && fleets.iter().any(misses)
+    });
+    places.dedup_by_key(|(name, ..)| *name);
+    places.iter().map(|(name, _, up)| (format!("playbooks/mnemose/{name}"), format!("{up}/{name}"))).collect()
+}
+
 /// One to suggest.
 pub(super) fn a_playbook(root: &Path) -> Option<String> {
     let mut files: Vec<_> =
@@ -120,7 +144,7 @@ fn split(root: &Path, path: PathBuf) -> Vec<PathBuf> {
     let are_folders = !has_own_variables && parts.iter().all(|part| root.join(part).is_dir());
     if parts.is_empty() {
         Vec::from_iter(is_inventory(root, &path).then_some(path))
-    } else if are_folders || parts.iter().all(|part| names_an_environment(part)) {
+    } else if are_folders || parts.iter().any(|part| names_an_environment(part)) {
         parts
     } else {
         vec![path]
@@ -148,7 +172,7 @@ fn is_inventory(root: &Path, path: &Path) -> bool {
     has_ending && stem(path) != "readme" && !is_other_yaml()
 }
 
-fn is_playbook(root: &Path, path: &Path) -> bool {
+pub(crate) fn is_playbook(root: &Path, path: &Path) -> bool {
     let is_play = |play: &yaml::Node| {
         play.entries().iter().any(|entry| entry.key == "hosts" || entry.key.ends_with("import_playbook"))
     };

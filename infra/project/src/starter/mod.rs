@@ -7,12 +7,14 @@ mod server;
 use std::{
     fs::{self, File},
     io::{self, ErrorKind, Write},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
 use mnemose_catalog::Kind;
 use mnemose_repository::own::SCHEMAS;
 
+pub(crate) use self::fleets::is_playbook;
 pub use self::{
     operation::{Draft, add_operation},
     server::{NewServer, add_server},
@@ -81,7 +83,16 @@ pub fn lay_out(root: &Path, gateway: Option<&str>) -> Result<Layout, Error> {
         };
         (Found::Nothing, SAMPLES.map(sample).into())
     };
-    Ok(Layout { found, added: add_all(root, files)? })
+    let mut added = add_all(root, files)?;
+    for (name, target) in if fleets.is_empty() { Vec::new() } else { fleets::links(root, &fleets) } {
+        let path = root.join(&name);
+        match symlink(target, &path) {
+            Ok(()) => added.push(name),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            Err(source) => return Err(Error::Unwritable { path, source }),
+        }
+    }
+    Ok(Layout { found, added })
 }
 
 /// Its path, and its text under the comment that gives editors its schema.

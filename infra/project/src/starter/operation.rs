@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use mnemose_catalog::{
     Builtin, Kind,
-    ansible::{UNCHANGED, check_path},
+    ansible::{UNCHANGED, check_path, check_variable},
     fleet::{ALL, Server},
 };
 use mnemose_domain::text;
@@ -14,7 +14,7 @@ use crate::{
     API_VERSION, Problem,
     ansible::{
         Survey,
-        check_mode::{self, Act},
+        check_mode::{self, Act, Prompt, Reading},
         config::inside,
     },
     declarations,
@@ -57,8 +57,8 @@ pub fn add_operation(root: &Path, playbook: &Path, name: Option<&str>) -> Result
         return Err(Error::Problems(findings.problems.into_iter().chain(survey.problems).collect()));
     };
     repository.require_file(&playbook).map_err(|cause| refused(cause, "name a playbook that is in git"))?;
-    let (acts, patterns) =
-        check_mode::survey(repository, &playbook).map_err(|problem| Error::Problems(vec![problem]))?;
+    let Reading { acts, patterns, prompts, .. } =
+        check_mode::read(repository, &playbook).map_err(|problem| Error::Problems(vec![problem]))?;
     let (targets, unmatched) = targets_of(&patterns, servers);
     let problem = |act: &Act, message| Problem::new(&root.join(&act.file), act.at, message);
     if patterns.is_empty() && !acts.is_empty() {
@@ -73,8 +73,9 @@ pub fn add_operation(root: &Path, playbook: &Path, name: Option<&str>) -> Result
     }
 
     let listed = targets.iter().map(|target| scalar(target)).collect::<Vec<_>>().join(", ");
+    let (input, secrets) = answers(&prompts);
     let mut text = format!(
-        "apiVersion: {API_VERSION}\nkind: Operation\nname: {}\ndescription: {}\nrisk: mutating\ntargets: [{listed}]\nansible:\n  playbook: {}\n  verify: {UNCHANGED}\n",
+        "apiVersion: {API_VERSION}\nkind: Operation\nname: {}\ndescription: {}\nrisk: mutating\ntargets: [{listed}]\n{input}ansible:\n  playbook: {}\n  verify: {UNCHANGED}\n{secrets}",
         scalar(&name),
         scalar(&format!("Runs {playbook}.")),
         scalar(&playbook),
@@ -89,6 +90,26 @@ pub fn add_operation(root: &Path, playbook: &Path, name: Option<&str>) -> Result
     }
     let acknowledged = acts.iter().map(|act| problem(act, format!("{}: {}", act.name, act.cause)));
     Ok(Draft { name, file, targets, acknowledged: acknowledged.collect(), unmatched })
+}
+
+/// The `input` and the `ansible.secrets` that stand in for the prompts.
+fn answers(prompts: &[Prompt]) -> (String, String) {
+    let named = |is_private| -> BTreeSet<_> {
+        let prompts = prompts.iter().filter(|prompt| prompt.is_private == is_private);
+        prompts.map(|prompt| &prompt.variable).filter(|name| check_variable(name).is_ok()).collect()
+    };
+    let (mut input, mut secrets, private) = (String::new(), String::new(), named(true));
+    let open: Vec<_> = named(false).difference(&private).map(|name| scalar(name)).collect();
+    if !open.is_empty() {
+        input = format!("input:\n  required: [{}]\n  properties:\n", open.join(", "));
+        input.extend(open.iter().map(|name| format!("    {name}: {{ type: string }}\n")));
+    }
+    if !private.is_empty() {
+        secrets += "  # The playbook would ask for these unseen. Store each with `mnemose secret set NAME`.\n  secrets:\n";
+        secrets
+            .extend(private.iter().map(|name| format!("    {}: {}\n", scalar(name), scalar(&handle(name)))));
+    }
+    (input, secrets)
 }
 
 fn locate(root: &Path, playbook: &Path) -> Result<String, Error> {

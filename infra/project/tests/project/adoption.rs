@@ -67,7 +67,30 @@ fn init_finds_inventories_where_teams_keep_them() {
         "staging staging; eu-west [\"inventories/EU West\"] production"
     );
     assert_eq!(fleets(&[("inventory/qa/hosts.ini", HOSTS)]), "qa [inventory/qa/hosts.ini] qa");
+    assert_eq!(
+        fleets(&[
+            ("inventories/eu.ini", HOSTS),
+            ("inventories/production.ini", HOSTS),
+            ("inventories/uat.ini", HOSTS)
+        ]),
+        "eu [inventories/eu.ini] production; production [inventories/production.ini] production; uat [inventories/uat.ini] uat"
+    );
     assert_eq!(fleets(&[("site.yml", "- hosts: all")]), "");
+}
+
+#[test]
+fn the_starter_playbooks_are_linked_to_pinned_variables_that_the_inventory_does_not_bring() {
+    let links = |inventory, ignored| {
+        let team = empty();
+        team.write(inventory, HOSTS).write(".gitignore", ignored);
+        team.write("group_vars/all.yml", "ansible_user: deploy")
+            .write("playbooks/host_vars/web1.yml", "a: 1");
+        starter::lay_out(team.0.path(), None).unwrap();
+        let target = |name| fs::read_link(team.path("playbooks/mnemose").join(name)).unwrap_or_default();
+        ["group_vars", "host_vars"].map(|name| target(name).display().to_string())
+    };
+    assert_eq!(links("inventories/prod/hosts", ""), ["../../group_vars", "../host_vars"]);
+    assert_eq!(links("hosts", "host_vars"), ["", ""]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::{
 
 use regex_lite::Regex;
 
-use super::{Place, Scan};
+use super::{PasswordFile, Place, Scan};
 use crate::{
     Position,
     ansible::repository::VARIABLE_FOLDERS,
@@ -34,6 +34,8 @@ pub(super) struct Usage {
     definitions: Vec<(PathBuf, Entry)>,
     pub variable_files: BTreeSet<PathBuf>,
     pub templates: BTreeSet<PathBuf>,
+    /// Those that have yet to be given a place.
+    pub passwords: Vec<PasswordFile>,
 }
 
 impl Usage {
@@ -42,6 +44,10 @@ impl Usage {
         let mut causes = self.read_node(value);
         let looped = key.strip_prefix("with_").and_then(|lookup| lookup.rsplit('.').next());
         causes.extend(matches!(looped, Some("pipe" | "lines")).then_some(RUNS));
+        if looped == Some("password") {
+            self.passwords
+                .extend(value.items().iter().filter_map(Node::text).filter_map(PasswordFile::of_term));
+        }
         causes.extend((key == MODE).then_some(OVERRIDES));
         causes
     }
@@ -52,6 +58,7 @@ impl Usage {
             Body::Map(entries) => entries.iter().flat_map(|entry| self.read_entry(entry)).collect(),
             _ => {
                 let text = node.text().unwrap_or_default();
+                self.passwords.extend(PasswordFile::all_in(text).into_iter().map(|(_, file)| file));
                 let assigns =
                     text.split(MODE).skip(1).any(|rest| rest.starts_with('=') && !rest.starts_with("=="));
                 self.read_text(text).map(|_| RUNS).into_iter().chain(assigns.then_some(OVERRIDES)).collect()
@@ -95,9 +102,12 @@ impl Scan<'_> {
     pub(super) fn variables(&mut self) {
         for file in mem::take(&mut self.usage.templates) {
             let text = self.text(&file).unwrap_or_default();
+            let at = |offset| Position { line: text[..offset].split('\n').count(), column: 1 };
             if let Some(offset) = self.usage.read_text(&text) {
-                let at = Position { line: text[..offset].split('\n').count(), column: 1 };
-                self.note(&file, at, "template", RUNS);
+                self.note(&file, at(offset), "template", RUNS);
+            }
+            for (offset, password) in PasswordFile::all_in(&text) {
+                self.passwords.push((file.clone(), at(offset), password));
             }
         }
         let is_shared = |file: &&Path| {
@@ -122,6 +132,7 @@ impl Scan<'_> {
                 for cause in self.usage.read_entry(&entry) {
                     self.note(&file, entry.at, &format!("variable {}", entry.key), cause);
                 }
+                self.place_passwords(&file, entry.at);
             }
         }
     }

@@ -8,13 +8,15 @@ mod roles;
 mod tasks;
 #[cfg(test)]
 mod tests;
+mod unattended;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
-use self::lookups::Usage;
+pub(crate) use self::unattended::Prompt;
+use self::{lookups::Usage, unattended::PasswordFile};
 use super::{Repository, config::inside, inventory::VAULT_HEADER};
 use crate::{
     Position, Problem,
@@ -54,16 +56,23 @@ struct Scan<'a> {
     found: BTreeMap<(PathBuf, Position), (String, BTreeSet<String>)>,
     /// Each play's `hosts`.
     patterns: Vec<String>,
+    playbook_dirs: BTreeSet<PathBuf>,
+    prompts: Vec<Prompt>,
+    passwords: Vec<(PathBuf, Position, PasswordFile)>,
 }
 
-pub(crate) fn acts(repository: &Repository, playbook: &str) -> Result<Vec<Act>, Problem> {
-    survey(repository, playbook).map(|(acts, _)| acts)
+pub(crate) struct Reading {
+    pub acts: Vec<Act>,
+    /// Each play's `hosts`.
+    pub patterns: Vec<String>,
+    pub prompts: Vec<Prompt>,
+    pub lost_passwords: Vec<Problem>,
 }
 
-/// Also gives the `hosts` of its plays.
-pub(crate) fn survey(repository: &Repository, playbook: &str) -> Result<(Vec<Act>, Vec<String>), Problem> {
-    let (seen, usage, found, patterns) = Default::default();
-    let mut scan = Scan { repository, depth: 0, seen, usage, found, patterns };
+pub(crate) fn read(repository: &Repository, playbook: &str) -> Result<Reading, Problem> {
+    let (seen, usage, found, patterns, playbook_dirs, prompts, passwords) = Default::default();
+    let mut scan =
+        Scan { repository, depth: 0, seen, usage, found, patterns, playbook_dirs, prompts, passwords };
     let problem = |at, message| Problem::new(&repository.root.join(playbook), at, message);
     let file = scan.existing(playbook).ok_or_else(|| problem(None, "there is no such playbook"))?;
     if let Ok(plays) = scan.parse(&file) {
@@ -80,6 +89,7 @@ pub(crate) fn survey(repository: &Repository, playbook: &str) -> Result<(Vec<Act
     }
     scan.playbook(file.clone());
     scan.variables();
+    let lost_passwords = scan.lost_passwords();
 
     let mut counts = BTreeMap::new();
     let acts = scan.found.into_iter().map(|((home, at), (name, causes))| {
@@ -91,12 +101,13 @@ pub(crate) fn survey(repository: &Repository, playbook: &str) -> Result<(Vec<Act
         let name = if count == 1 { name } else { format!("{name} ({count})") };
         Act { name, file: home, at, cause: causes.into_iter().collect::<Vec<_>>().join(", and ") }
     });
-    Ok((acts.collect(), scan.patterns))
+    Ok(Reading { acts: acts.collect(), patterns: scan.patterns, prompts: scan.prompts, lost_passwords })
 }
 
 impl Scan<'_> {
     fn playbook(&mut self, file: PathBuf) {
         let place = Place { playbook_dir: folder_of(&file), file, role: None };
+        self.playbook_dirs.insert(place.playbook_dir.clone());
         self.enter(&place, |scan, plays| plays.items().iter().for_each(|play| scan.play(&place, play)));
     }
 
@@ -113,6 +124,7 @@ impl Scan<'_> {
         self.patterns.extend(hosts.into_iter().map(Into::into));
         self.inspect(place, play, &name, &[&TASK_LISTS[..], &["roles", "vars"]].concat());
         self.define(&place.file, play.get("vars"));
+        self.read_prompts(&place.file, play);
         for path in play.get("vars_files").iter().flat_map(|files| files.items()).flat_map(Node::items) {
             self.load_variables(place, path.text());
         }

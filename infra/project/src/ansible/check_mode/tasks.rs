@@ -44,6 +44,7 @@ impl Scan<'_> {
             for cause in self.usage.read_entry(entry) {
                 self.note(&place.file, node.at, name, cause);
             }
+            self.place_passwords(&place.file, node.at);
         }
     }
 
@@ -106,7 +107,7 @@ fn option<'a>(action: &'a Node, key: &str) -> Option<&'a str> {
     action.get(key).and_then(Node::text).or_else(|| Some(written()?.trim_matches(['"', '\''])))
 }
 
-fn may_be_false(value: &Node) -> bool {
+pub(super) fn may_be_false(value: &Node) -> bool {
     match &value.body {
         Body::Scalar { value: Value::Null, .. } => false,
         Body::Scalar { value: Value::String(text), .. } => {

@@ -17,8 +17,8 @@ fn found(files: &[(&str, &str)]) -> String {
         let gists: Vec<_> = gists.into_iter().filter(|gist| act.cause.contains(gist)).collect();
         format!("{}:{} {} [{}]", act.file.display(), act.at.line, act.name, gists.join(", "))
     };
-    match acts(&Repository::of(root.path()).unwrap(), files[0].0) {
-        Ok(acts) => acts.iter().map(line).collect::<Vec<_>>().join("\n"),
+    match read(&Repository::of(root.path()).unwrap(), files[0].0) {
+        Ok(Reading { acts, .. }) => acts.iter().map(line).collect::<Vec<_>>().join("\n"),
         Err(problem) => problem.message,
     }
 }
@@ -162,4 +162,39 @@ fn a_file_of_tasks_or_variables_is_no_playbook() {
     for text in [ACTS, "a: 1", "", "[]"] {
         assert_eq!(found(&[("site.yml", text)]), "a playbook is a list of plays, each with `hosts`");
     }
+}
+
+#[test]
+fn a_password_is_lost_unless_its_file_is_pinned_or_outside_the_repository() {
+    let root = tempfile::tempdir().unwrap();
+    fs::create_dir_all(root.path().join("plays/kept")).unwrap();
+    fs::write(root.path().join("plays/kept/db"), "").unwrap();
+    let cases = [
+        ("'credentials/db'", true),
+        ("'kept/other length=9'", true),
+        ("'credentials/' + inventory_hostname", true),
+        ("playbook_dir ~ '/credentials/db'", true),
+        ("'{{ inventory_dir }}/credentials/db'", true),
+        ("'kept/db length=9'", false),
+        ("'kept/' ~ name", false),
+        ("playbook_dir + '/kept/db'", false),
+        ("'/dev/null'", false),
+        ("'/var/lib/passwords/db'", false),
+        ("'~/db'", false),
+    ];
+    let tasks =
+        cases.map(|(path, _)| format!("  - debug: {{ msg: \"{{{{ lookup('password', {path}) }}}}\" }}\n"));
+    let rest = "  - { debug: { var: used }, with_password: lost }
+  vars:
+    used: \"{{ q('ansible.builtin.password', 'lost') }}\"
+    idle: \"{{ q('password', 'lost') }}\"";
+    fs::write(
+        root.path().join("plays/site.yml"),
+        format!("- hosts: all\n  tasks:\n{}{rest}", tasks.concat()),
+    )
+    .unwrap();
+    let lost = read(&Repository::of(root.path()).unwrap(), "plays/site.yml").unwrap().lost_passwords;
+    let expected =
+        (3..).zip(cases).filter(|(_, (_, is_lost))| *is_lost).map(|(line, _)| line).chain([14, 16]);
+    assert_eq!(Vec::from_iter(lost.iter().map(|problem| problem.at.unwrap().line)), Vec::from_iter(expected));
 }
