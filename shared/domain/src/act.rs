@@ -6,8 +6,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
+    alert::Alert,
     digest::Digest,
-    id::{AttemptId, CloudProjectId, CommandId, PrincipalId, ProposalId, TokenId},
+    id::{AttemptId, CloudProjectId, CommandId, IncidentId, PrincipalId, ProposalId, TokenId},
     principal::{AccessIdentity, Role, Scope},
     tenant::{InstallStatus, Status, Tier},
 };
@@ -130,6 +131,41 @@ pub enum Act<'a> {
         summary: &'a str,
         target: Option<&'a str>,
         reason: Option<&'a str>,
+    },
+    CoolDown {
+        incident: IncidentId,
+        alert: &'a str,
+        until: Timestamp,
+    },
+    AnswerAlert {
+        incident: IncidentId,
+        alert: &'a Alert,
+        rule: Option<&'a str>,
+    },
+    /// Committed before the call, so that every call is counted.
+    ConsultModel {
+        incident: IncidentId,
+        model: &'a str,
+        last_fault: Option<&'a str>,
+    },
+    Escalate {
+        incident: IncidentId,
+        cause: &'a str,
+        diagnosis: Option<&'a str>,
+        model: Option<&'a str>,
+    },
+    /// A person's word that the alert has cleared.
+    ClearIncident {
+        incident: IncidentId,
+        reason: Option<&'a str>,
+    },
+    CloseIncident {
+        incident: IncidentId,
+        alert: &'a str,
+    },
+    SkipSchedule {
+        name: &'a str,
+        cause: &'a str,
     },
     /// An attempt came back after it had been taken for dead. What it saw decides nothing.
     LateResult {

@@ -10,8 +10,10 @@ pub type AttemptId = Id<kind::Attempt>;
 pub type CloudProjectId = Id<kind::CloudProject>;
 pub type CommandId = Id<kind::Command>;
 pub type EventId = Id<kind::Event>;
+pub type IncidentId = Id<kind::Incident>;
 pub type PrincipalId = Id<kind::Principal>;
 pub type ProposalId = Id<kind::Proposal>;
+pub type ScheduleId = Id<kind::Schedule>;
 pub type SessionId = Id<kind::Session>;
 pub type TenantId = Id<kind::Tenant>;
 pub type TokenId = Id<kind::Token>;
@@ -23,6 +25,11 @@ pub struct Id<Kind>(Uuid, #[serde(skip)] PhantomData<Kind>);
 impl<Kind> Id<Kind> {
     pub const fn new(uuid: Uuid) -> Self {
         Self(uuid, PhantomData)
+    }
+
+    /// For the one thing of another kind that this can have.
+    pub const fn cast<Other>(self) -> Id<Other> {
+        Id::new(self.0)
     }
 
     /// The same id for the same text, for rows that the seed may write again.
@@ -54,5 +61,17 @@ mod kind {
         )*};
     }
 
-    kinds!(Attempt, CloudProject, Command, Event, Principal, Proposal, Session, Tenant, Token);
+    kinds!(
+        Attempt,
+        CloudProject,
+        Command,
+        Event,
+        Incident,
+        Principal,
+        Proposal,
+        Schedule,
+        Session,
+        Tenant,
+        Token
+    );
 }

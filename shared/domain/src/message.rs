@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    id::{CommandId, EventId, TenantId},
+    id::{CommandId, EventId, IncidentId, ScheduleId, TenantId},
     request::Request,
     token::{Token, TokenHash},
 };
@@ -18,6 +18,8 @@ const FORMAT: u64 = 1;
 pub enum Message {
     Command { tenant_id: TenantId, id: CommandId },
     Event { tenant_id: TenantId, id: EventId },
+    Incident { tenant_id: TenantId, id: IncidentId },
+    Schedule { tenant_id: TenantId, id: ScheduleId },
 }
 
 /// Whatever can arrive on a queue.
@@ -45,6 +47,14 @@ pub enum MalformedMessage {
 }
 
 impl Message {
+    pub fn tenant(self) -> TenantId {
+        let (Self::Command { tenant_id, .. }
+        | Self::Event { tenant_id, .. }
+        | Self::Incident { tenant_id, .. }
+        | Self::Schedule { tenant_id, .. }) = self;
+        tenant_id
+    }
+
     pub fn encode(self) -> String {
         let mut message = json!(self);
         message["format"] = FORMAT.into();
@@ -63,7 +73,8 @@ impl Arrival {
                 let [token, ..] = ["token", "format", "kind"].map(|name| fields.remove(name));
                 let token = token.and_then(|token| token.as_str()?.parse::<Token>().ok());
                 let token = token.ok_or(MalformedMessage::NoToken)?.hash();
-                let request = Request::deserialize(fields).map_err(|_| MalformedMessage::WrongRequest)?;
+                let request = Request::deserialize(fields).ok().filter(|request| request.source.is_none());
+                let request = request.ok_or(MalformedMessage::WrongRequest)?;
                 // A queue delivers at least once.
                 request.idempotency_key.as_ref().ok_or(MalformedMessage::NoKey)?;
                 Ok(Self::Produced { token, request })

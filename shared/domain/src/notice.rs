@@ -7,7 +7,12 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::{command::Command, id::TenantId, lifecycle::State};
+use crate::{
+    command::Command,
+    id::{IncidentId, TenantId},
+    lifecycle::State,
+    source::Source,
+};
 
 const FORMAT: u32 = 1;
 /// Escaping makes it up to five times as long, and Slack takes 2,000 characters in a field.
@@ -22,6 +27,7 @@ pub enum Topic<'a> {
     Suspension(&'a Command),
     Countersignature(&'a str),
     DeadLetter(&'a str),
+    Incident(IncidentId, &'a str),
     /// Holds the name of whoever asked for it.
     Test(&'a str),
 }
@@ -39,13 +45,20 @@ impl Topic<'_> {
             Self::Approval(Command { progress, gate, .. }) => {
                 progress.state == State::AwaitingApproval && !gate.has_expired(now)
             }
-            Self::BadEnd(Command { progress, gate, terms, .. }) => match progress.state {
+            Self::BadEnd(command @ Command { request, progress, gate, terms, .. }) => match progress.state {
+                // An audit that a server let down raises an alert of its own.
+                State::Refused if request.audit && progress.lease.is_some() => false,
+                State::Refused | State::Expired if is_scheduled(command) => true,
                 State::Refused | State::Expired => {
                     gate.licence.is_some() || gate.approvals_needed(terms) == 0
                 }
                 state => state.is_bad_run() && gate.resolution.is_none(),
             },
-            Self::Suspension(_) | Self::Countersignature(_) | Self::DeadLetter(_) | Self::Test(_) => true,
+            Self::Suspension(_)
+            | Self::Countersignature(_)
+            | Self::DeadLetter(_)
+            | Self::Incident(..)
+            | Self::Test(_) => true,
         }
     }
 }
@@ -67,6 +80,10 @@ impl Notice<'_> {
             Topic::DeadLetter(summary) => {
                 data["summary"] = summary.into();
                 "/settings/dead-letters".into()
+            }
+            Topic::Incident(id, summary) => {
+                (data["incidentId"], data["summary"]) = (json!(id), summary.into());
+                format!("/incidents/{id}")
             }
             Topic::Test(name) => {
                 data["summary"] = format!("{name} asked for this test").into();
@@ -115,6 +132,12 @@ impl Notice<'_> {
                     State::Interrupted => {
                         ("command.interrupted", "was interrupted, and its outcome is unknown")
                     }
+                    State::Refused if is_scheduled(command) => {
+                        ("command.refused", "was scheduled, but refused")
+                    }
+                    State::Expired if is_scheduled(command) => {
+                        ("command.expired", "was scheduled, but expired before it could run")
+                    }
                     State::Refused => ("command.refused", "was approved, but then refused"),
                     State::Expired => ("command.expired", "was approved, but expired before it could run"),
                     _ => ("command.failed", "failed"),
@@ -128,9 +151,14 @@ impl Notice<'_> {
                 ("countersignature.needed", "A change to the rules is waiting for a second person".into())
             }
             Topic::DeadLetter(_) => ("message.dead", "One or more queue messages were given up".into()),
+            Topic::Incident(..) => ("incident.needs_person", "An alert needs a person".into()),
             Topic::Test(_) => ("notification.test", "Mnemose can reach this webhook".into()),
         }
     }
+}
+
+fn is_scheduled(command: &Command) -> bool {
+    matches!(command.request.source, Some(Source::Schedule { .. }))
 }
 
 /// The input is left out: a chat has more readers than the console.

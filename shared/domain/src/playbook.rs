@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{digest::Digest, gate::Forecast};
+use crate::{digest::Digest, gate::Forecast, text};
 
 /// In place of a module, marks what the executor itself says of a server.
 pub const REMARK: &str = "mnemose";
@@ -253,9 +253,5 @@ fn at(task: Option<&Task>) -> String {
 
 /// The evidence keeps the whole text.
 fn shorten(text: &str) -> String {
-    let text = text.trim().replace('\0', "\u{fffd}");
-    match text.char_indices().nth(MAX_CAUSE_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    text::cut(text, MAX_CAUSE_CHARS)
 }

@@ -51,6 +51,8 @@ pub enum Credential {
     /// A browser session, and the token that opened it.
     Session(TokenId),
     Access(AccessIdentity),
+    /// The built-in operator needs none.
+    None,
 }
 
 /// Whom a Cloudflare Access JWT speaks for.
@@ -81,6 +83,8 @@ pub enum Scope {
     Full,
     /// Reading and requesting only, so that it is safe on a disk that an agent can read.
     Request,
+    /// Sending alerts only.
+    Alerts,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -97,6 +101,8 @@ pub enum Permission {
     Probe,
     ReadCommands,
     RequestCommands,
+    /// Post to the webhooks that take alerts.
+    SendAlerts,
     /// Enrol as an executor, and take jobs.
     Execute,
     /// Approve, reject and resolve commands, and file receipts.
@@ -151,6 +157,19 @@ impl Caller {
 }
 
 impl Principal {
+    pub fn operator(tenant: TenantId) -> Self {
+        Self {
+            tenant,
+            id: system::OPERATOR,
+            name: "operator".into(),
+            role: Role::Agent,
+            person: None,
+            scope: Scope::Request,
+            credential: Credential::None,
+            tenant_is_suspended: false,
+        }
+    }
+
     pub fn may(&self, permission: Permission) -> bool {
         use Role::{Admin, Agent, Operator, Probe};
 
@@ -160,12 +179,16 @@ impl Principal {
         let reads = role.is_person() || role == Agent;
         match permission {
             Permission::Public | Permission::Identify => true,
+            _ if self.scope == Scope::Alerts && permission != Permission::SendAlerts => false,
             Permission::ListTokens => role.is_person(),
             _ if self.tenant_is_suspended => false,
             Permission::Attend => true,
             Permission::Probe => is_system && is_full && matches!(role, Admin | Probe),
             Permission::ReadCommands => reads || role == Probe,
             Permission::RequestCommands => matches!(role, Admin | Operator | Agent | Probe),
+            Permission::SendAlerts => {
+                self.scope != Scope::Request && matches!(role, Admin | Operator | Agent)
+            }
             Permission::Execute => role == Role::Executor,
             Permission::Approve => is_full && matches!(role, Admin | Operator),
             Permission::ReadSettings => reads,

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::text::{self, InvalidText};
+use crate::{
+    source::Source,
+    text::{self, InvalidText},
+};
 
 pub const MAX_INPUT_BYTES: usize = 16 * 1024;
 pub const MAX_INPUT_DEPTH: usize = 16;
@@ -26,6 +29,9 @@ pub struct Request {
     /// Makes it a dry run whose findings are kept as each server's drift.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub audit: bool,
+    /// Only Mnemose itself sets this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

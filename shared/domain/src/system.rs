@@ -13,6 +13,8 @@ pub const TENANT_NAME: &str = "Mnemose System";
 pub const ROOT: PrincipalId = PrincipalId::new(uuid!("00000000-0000-4000-8000-000000000001"));
 /// The principal that the installer verifies as.
 pub const PROBE: PrincipalId = PrincipalId::new(uuid!("00000000-0000-4000-8000-000000000002"));
+/// In every tenant, the principal as which Mnemose answers alerts and keeps schedules.
+pub const OPERATOR: PrincipalId = PrincipalId::new(uuid!("00000000-0000-4000-8000-000000000003"));
 
 /// The built-in operation that crosses both queues and the reports bucket, and changes nothing.
 pub const PING: &str = "system.ping";

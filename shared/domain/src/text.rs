@@ -85,6 +85,16 @@ impl Limit {
     }
 }
 
+/// For text that comes from a machine, and so cannot be refused: at most `max_chars`, with no NUL.
+pub fn cut(text: &str, max_chars: usize) -> String {
+    let text = text.trim();
+    let kept = match text.chars().nth(max_chars) {
+        Some(_) => text.chars().take(max_chars - 1).chain(['…']).collect(),
+        None => text.to_owned(),
+    };
+    kept.replace('\0', "\u{fffd}")
+}
+
 /// An email address in lower case, so that one person is never taken for two. It is ASCII, so
 /// that two people are never taken for one.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

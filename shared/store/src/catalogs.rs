@@ -12,6 +12,7 @@ use crate::{
     proposals,
     row::{self, Millis},
     transaction::Transaction,
+    triggers,
 };
 
 const FAULTS_SHOWN: usize = 3;
@@ -120,6 +121,7 @@ pub async fn apply(
         json!(new),
         transaction.now,
     ));
+    triggers::follow(&mut transaction, by.tenant, &new);
     transaction.record(by.tenant, &Act::ApplyCatalog { version, digest: &digest, changes: json!(changes) });
     transaction.commit().await?;
     Ok(Difference { version, changes })

@@ -10,7 +10,10 @@ use mnemose_domain::{
 };
 use serde_json::json;
 
-use crate::{Level, Refusal, Services, StoreError, commands, dead_letters, events, identity, runner};
+use crate::{
+    Level, Refusal, Services, StoreError, commands, dead_letters, events, identity, incidents, runner,
+    triggers,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Consumer {
@@ -86,6 +89,12 @@ impl Consumer {
                     None => Some(Death::UnknownSubject),
                 }
             }
+            (Self::Commands, Ok(Own(Incident { tenant_id, id }))) => {
+                (!incidents::advance(services, tenant_id, id).await?).then_some(Death::UnknownSubject)
+            }
+            (Self::Commands, Ok(Own(Schedule { tenant_id, id }))) => {
+                return triggers::fire(services, tenant_id, id).await;
+            }
             (Self::Events, Ok(Own(Event { tenant_id, id }))) => {
                 (!events::deliver(services, tenant_id, id).await?).then_some(Death::UnknownSubject)
             }
@@ -133,10 +142,7 @@ impl Death {
     fn tenant(&self, own: Option<Message>) -> TenantId {
         match (self, own) {
             (Self::NotAnAgent(tenant) | Self::Refused(tenant, _), _) => *tenant,
-            (
-                Self::RetriesExhausted,
-                Some(Message::Command { tenant_id, .. } | Message::Event { tenant_id, .. }),
-            ) => tenant_id,
+            (Self::RetriesExhausted, Some(message)) => message.tenant(),
             _ => system::TENANT,
         }
     }

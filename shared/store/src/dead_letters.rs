@@ -40,7 +40,7 @@ pub struct DeadLetter {
     pub queue: String,
     pub message_id: String,
     subject_kind: Option<String>,
-    /// The command or event that it names, if it is Mnemose's own.
+    /// The command, event, incident or schedule that it names, if it is Mnemose's own.
     pub subject_id: Option<Uuid>,
     pub cause: String,
     #[serde(with = "row::millisecond::required")]
@@ -88,6 +88,9 @@ pub async fn replay(
                 &services.events,
                 Message::Event { tenant_id, id: Id::new(id) },
             ),
+            (Some("incident" | "schedule"), _) => {
+                return conflict("what it names is woken again without a replay");
+            }
             (Some(_), _) => {
                 return conflict(
                     "what it names has finished or does not exist, so there is nothing to replay",
@@ -123,6 +126,8 @@ pub(crate) async fn record(
         .map(|message| match message {
             Message::Command { id, .. } => ("command", id.to_string()),
             Message::Event { id, .. } => ("event", id.to_string()),
+            Message::Incident { id, .. } => ("incident", id.to_string()),
+            Message::Schedule { id, .. } => ("schedule", id.to_string()),
         })
         .unzip();
     let (Delivery { queue, id, body }, now) = (delivery, services.runtime.now());

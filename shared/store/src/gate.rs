@@ -10,13 +10,14 @@ use mnemose_domain::{
     id::AttemptId,
     lifecycle::{State, Step},
     principal::Actor,
+    source::Source,
     system,
 };
 
 use crate::{
     Services, Statement, StoreError, catalogs,
     change::{Change, Outcome, commit_step},
-    commands, evidence, history, identity, locks, tenants,
+    commands, evidence, history, identity, incidents, locks, tenants,
 };
 
 /// Why a command did not pass.
@@ -51,9 +52,7 @@ pub(crate) async fn judge(
     let step = match preview {
         Err(cause) => Step::Refuse { cause },
         Ok(preview) if command.request.dry_run => Step::Preview { preview },
-        Ok(preview) if preview.forecast.as_ref().is_some_and(|forecast| !forecast.complete) => {
-            Step::Hold { preview, because: "check mode could not come to the end of its playbook".into() }
-        }
+        Ok(preview) if let Some(because) = doubt(command, &preview) => Step::Hold { preview, because },
         Ok(preview) => match history::license(&*services.db, command, now).await? {
             Ok(licence) => Step::License { preview, licence },
             Err(because) => Step::Hold { preview, because: because.to_string() },
@@ -68,6 +67,13 @@ pub(crate) async fn judge(
         change.stop_if(tenants::is_frozen(command.tenant), Stop::Refuse(tenants::FROZEN.into()));
     }
     Ok(change)
+}
+
+/// Why it needs a person, whatever a policy has earned.
+fn doubt(command: &Command, preview: &Preview) -> Option<String> {
+    let is_cut_off = preview.forecast.as_ref().is_some_and(|forecast| !forecast.complete);
+    let of_preview = is_cut_off.then(|| "check mode could not come to the end of its playbook".into());
+    command.request.source.as_ref().and_then(Source::doubt).or(of_preview)
 }
 
 /// Gives the command if `attempt` now holds it.
@@ -110,6 +116,11 @@ pub(crate) async fn start(
         for (deed, actor) in approvers.chain([("requested", &command.requester)]) {
             let cause = format!("{} {deed} it, and their role or token has changed since", actor.name);
             change.stop_if(identity::has_lost_authority(tenant, actor), Stop::Refuse(cause));
+        }
+        if let Some(incident) =
+            command.request.source.as_ref().and_then(Source::incident).filter(|_| is_first)
+        {
+            change.stop_if(incidents::has_cleared(tenant, incident), Stop::Refuse(incidents::CLEARED.into()));
         }
         if is_licensed && is_first {
             change.stop_if(history::has_lapsed(&command, target, now), Stop::LookAgain);

@@ -45,9 +45,9 @@ pub enum MemberStatus {
 
 pub async fn list(db: &dyn Database, tenant: TenantId, paging: &Paging) -> Result<Page<Member>, Refusal> {
     let select = format!(
-        "SELECT *, {OLDEST_FIRST} AS sort_key FROM principals WHERE tenant_id = ?1 AND status <> 'removed' AND role <> 'probe'"
+        "SELECT *, {OLDEST_FIRST} AS sort_key FROM principals WHERE tenant_id = ?1 AND status <> 'removed' AND role <> 'probe' AND id <> ?2"
     );
-    paging.read(db, "members", sql!(select, tenant)).await
+    paging.read(db, "members", sql!(select, tenant, system::OPERATOR)).await
 }
 
 pub async fn find(
@@ -210,8 +210,9 @@ async fn change<'a>(
         let cause = "this member is the installer's, and the system tenant's admin of last resort; revoke its token instead";
         return Err(Refusal::Conflict(cause.into()));
     }
-    let member =
-        find(&*services.db, by.tenant, id).await?.filter(|member| member.status != MemberStatus::Removed);
+    let member = find(&*services.db, by.tenant, id)
+        .await?
+        .filter(|member| member.status != MemberStatus::Removed && id != system::OPERATOR);
     let member = member.ok_or_else(|| Refusal::NotFound(format!("there is no member {id}")))?;
     let mut transaction = Transaction::by(services, by);
     transaction.refuse_if(

@@ -84,8 +84,15 @@ pub async fn list(db: &dyn Database, tenant: TenantId, paging: &Paging) -> Resul
     Ok(Page { items: items.collect(), end_cursor: page.end_cursor, has_more: page.has_more })
 }
 
-/// A try that failed replaces the result before it, which would otherwise pass for the latest.
-pub(crate) fn note_readings(command: &Command, report: &Report, demand: Demand, now: Timestamp) -> Statement {
+/// What one report says of one server.
+pub(crate) struct Finding {
+    pub server: String,
+    pub status: Status,
+    data: String,
+    pub cause: Option<String>,
+}
+
+pub(crate) fn findings(command: &Command, report: &Report, demand: Demand) -> Vec<Finding> {
     let find = |name: &str| {
         let server = report.of_server(name, demand)?;
         if command.request.audit {
@@ -105,10 +112,19 @@ pub(crate) fn note_readings(command: &Command, report: &Report, demand: Demand, 
         }
         Ok((Status::Read, data))
     };
-    let readings = command.terms.servers().iter().map(|name| match find(name) {
-        Ok((status, data)) => json!([name, status, data, null]),
-        Err(cause) => json!([name, Status::Unknown, "{}", cause]),
-    });
+    let finding = |server: &String| match find(server) {
+        Ok((status, data)) => Finding { server: server.clone(), status, data, cause: None },
+        Err(cause) => {
+            Finding { server: server.clone(), status: Status::Unknown, data: "{}".into(), cause: Some(cause) }
+        }
+    };
+    command.terms.servers().iter().map(finding).collect()
+}
+
+/// A try that failed replaces the result before it, which would otherwise pass for the latest.
+pub(crate) fn keep(command: &Command, findings: &[Finding], now: Timestamp) -> Statement {
+    let readings =
+        findings.iter().map(|Finding { server, status, data, cause }| json!([server, status, data, cause]));
     sql!(
         "INSERT INTO readings (tenant_id, server, operation, status, data, cause, command_id, observed_at, basis)
          SELECT ?1, value ->> 0, ?2, value ->> 1, value ->> 2, value ->> 3, ?3, ?4, ?6 FROM json_each(?5) WHERE true

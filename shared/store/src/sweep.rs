@@ -1,4 +1,5 @@
-//! Sends again what has stalled, so that a lost message costs only time.
+//! Sends again what has stalled, so that a lost message costs only time, and wakes the incidents and
+//! schedules whose time has come.
 //!
 //! A row's next turn is committed before its message is sent. So overlapping sweeps send it once,
 //! and a sweep that dies in between delays it by one turn. Every statement goes through the index
@@ -32,6 +33,9 @@ pub const RESENDS_PER_SWEEP: u32 = 300;
 /// Giving up on a command takes up to eight statements, and the free plan allows 50 in one invocation.
 const ABANDONED_PER_SWEEP: u32 = 4;
 
+/// An SQL expression for [`claim`].
+const AN_HOUR_ON: &str = "?1 + 1000 * ?3";
+
 #[derive(Deserialize)]
 struct Due<Id> {
     tenant_id: TenantId,
@@ -40,11 +44,14 @@ struct Due<Id> {
 
 pub async fn sweep(services: &Services) -> Result<(), StoreError> {
     let now = services.runtime.now();
-    let [commands, events, exhausted_commands, exhausted_events] = query(
+    let [commands, events, incidents, schedules, exhausted_commands, exhausted_events] = query(
         &*services.db,
         [
-            claim("commands", "iif(expires_at > ?1, expires_at, ?1 + 1000 * ?3)", now),
-            claim("events", "?1 + 1000 * ?3", now),
+            claim("commands", "iif(expires_at > ?1, expires_at, ?1 + 1000 * ?3)", MAX_RESENDS, now),
+            claim("events", AN_HOUR_ON, MAX_RESENDS, now),
+            // Nothing else would ever wake these, so they are never given up.
+            claim("incidents", AN_HOUR_ON, u32::MAX, now),
+            claim("schedules", AN_HOUR_ON, u32::MAX, now),
             select_exhausted_commands(now),
             drop_exhausted_events(now),
         ],
@@ -53,7 +60,9 @@ pub async fn sweep(services: &Services) -> Result<(), StoreError> {
 
     let commands = messages(row::all(commands)?, |tenant_id, id| Message::Command { tenant_id, id });
     let events = messages(row::all(events)?, |tenant_id, id| Message::Event { tenant_id, id });
-    outbox::send(services, &*services.commands, &commands).await;
+    let incidents = messages(row::all(incidents)?, |tenant_id, id| Message::Incident { tenant_id, id });
+    let schedules = messages(row::all(schedules)?, |tenant_id, id| Message::Schedule { tenant_id, id });
+    outbox::send(services, &*services.commands, &[commands.clone(), incidents, schedules].concat()).await;
     outbox::send(services, &*services.events, &events).await;
     if !commands.is_empty() || !events.is_empty() {
         let details = json!({ "commands": commands.len(), "events": events.len() });
@@ -75,17 +84,17 @@ fn messages<Kind>(due: Vec<Due<Id<Kind>>>, message: fn(TenantId, Id<Kind>) -> Me
 
 /// Moves the longest-waiting rows of `table` to their next turn, no later than the SQL expression
 /// `latest`, and gives their ids.
-fn claim(table: &'static str, latest: &'static str, now: Timestamp) -> Statement {
+fn claim(table: &'static str, latest: &'static str, max_resends: u32, now: Timestamp) -> Statement {
     sql!(
         format!(
-            "UPDATE {table} SET due_at = min(?1 + 1000 * min(?2 << resends, ?3), {latest}), resends = resends + 1
+            "UPDATE {table} SET due_at = min(?1 + 1000 * min(?2 << min(resends, 30), ?3), {latest}), resends = resends + 1
              WHERE rowid IN (SELECT rowid FROM {table} WHERE due_at <= ?1 AND resends < ?4 ORDER BY due_at LIMIT ?5)
              RETURNING tenant_id, id"
         ),
         now,
         FIRST_WAIT.as_secs(),
         LONGEST_WAIT.as_secs(),
-        MAX_RESENDS,
+        max_resends,
         RESENDS_PER_SWEEP,
     )
 }

@@ -5,6 +5,7 @@ use mnemose_domain::{
     act::Act,
     id::{PrincipalId, TenantId, TokenId},
     principal::{Permission, Principal, Role, Scope},
+    system,
     text::{self, Email},
     token::Token,
 };
@@ -131,7 +132,7 @@ pub(crate) async fn issue_in(
 /// they are using.
 pub async fn revoke(services: &Services, by: &Principal, id: TokenId) -> Result<TokenRecord, Refusal> {
     let is_in_use = by.token() == Some(id);
-    if by.scope == Scope::Request && by.role.is_person() && !is_in_use {
+    if by.scope != Scope::Full && by.role.is_person() && !is_in_use {
         return Err(Refusal::FullTokenNeeded);
     }
     let mut transaction = Transaction::even_if_suspended(services, by);
@@ -188,8 +189,10 @@ fn require_machine(transaction: &mut Transaction, tenant: TenantId, id: Principa
             id
         )
     };
-    transaction
-        .refuse_if(lacks("status = 'active'"), Refusal::NotFound(format!("there is no active member {id}")));
+    transaction.refuse_if(
+        lacks(&format!("status = 'active' AND id <> '{}'", system::OPERATOR)),
+        Refusal::NotFound(format!("there is no active member {id}")),
+    );
     transaction.refuse_if(
         lacks("role IN ('agent', 'executor')"),
         Refusal::Forbidden("nobody may make a token that acts as another person; they make their own".into()),

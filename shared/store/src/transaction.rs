@@ -126,6 +126,14 @@ impl<'a> Transaction<'a> {
         self.run().await.map(drop)
     }
 
+    /// For a decision of Mnemose's own, which is simply dropped if a condition refuses it.
+    pub async fn commit_unless_refused(self) -> Result<bool, StoreError> {
+        match self.commit().await {
+            Err(Refusal::Store(error)) => Err(error),
+            outcome => Ok(outcome.is_ok()),
+        }
+    }
+
     /// Commits, and gives the row that `select` then finds.
     pub async fn commit_reading<T: DeserializeOwned>(mut self, select: Statement) -> Result<T, Refusal> {
         self.statements.push(select);

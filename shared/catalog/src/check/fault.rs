@@ -93,6 +93,10 @@ impl Spot<'_> {
         );
     }
 
+    pub fn count(&self, count: u32, limit: u32) {
+        self.require((1..=limit).contains(&count), format_args!("it must be from 1 to {limit}"));
+    }
+
     pub fn schema(&self, schema: &InputSchema) {
         for (path, message) in schema.faults() {
             path.iter().fold(self.clone(), |spot, key| spot.at(key)).fault(message);

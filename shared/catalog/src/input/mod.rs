@@ -133,6 +133,13 @@ impl InputSchema {
         self.properties().map(|(name, _)| name.as_str())
     }
 
+    /// Those that are required, and have no default.
+    pub(crate) fn needed(&self) -> impl Iterator<Item = &str> {
+        let has_default =
+            |name: &str| self.properties().any(|(known, schema)| known == name && schema.default.is_some());
+        self.required.iter().flatten().map(String::as_str).filter(move |name| !has_default(name))
+    }
+
     /// Whether it takes no other properties than those that it lists.
     pub(crate) fn is_closed(&self) -> bool {
         matches!(self.additional_properties, None | Some(Others::Allowed(false)))

@@ -66,6 +66,33 @@ pub(super) fn sentence(who: &str, act: &Value) -> Option<String> {
         "refuse-request" => format!("asked to run {}, and was refused: {}", text("operation"), text("cause")),
         "refuse-call" => format!("tried to make a change, and was refused: {}", text("cause")),
         "refuse-approval" => format!("tried to approve the command, and was refused: {}", text("cause")),
+        "cool-down" => format!(
+            "let the incident {} wait until {}, since its alert {} was answered lately",
+            text("incident"),
+            text("until"),
+            quoted(&text("alert"))
+        ),
+        "answer-alert" => {
+            let rule = act["rule"].as_str().map_or("no rule".into(), |rule| format!("the rule {rule}"));
+            format!(
+                "took up the incident {}, whose alert {} matches {rule}",
+                text("incident"),
+                shown(&act["alert"]["labels"])
+            )
+        }
+        "consult-model" => {
+            format!("asked the model {} about the incident {}", text("model"), text("incident"))
+        }
+        "escalate" => format!("handed the incident {} to a person: {}", text("incident"), text("cause")),
+        "clear-incident" => {
+            format!("said that the alert of the incident {} has cleared{reason}", text("incident"))
+        }
+        "close-incident" => format!(
+            "closed the incident {}, since its alert {} has cleared",
+            text("incident"),
+            quoted(&text("alert"))
+        ),
+        "skip-schedule" => format!("skipped a turn of the schedule {}: {}", text("name"), text("cause")),
         "late-result" => {
             return Some(
                 "An attempt that had been taken for dead reported late, which decides nothing".into(),
@@ -90,5 +117,5 @@ fn change(change: &Value) -> String {
         _ => "changed",
     };
     let [kind, name] = ["kind", "name"].map(|field| change[field].as_str().unwrap_or_default());
-    format!("{verb} the {} {name}", kind.to_lowercase())
+    format!("{verb} the {} {name}", kind.replace("Rule", " rule").replace("Check", " check").to_lowercase())
 }

@@ -4,11 +4,12 @@ use serde::Deserialize;
 
 use super::{
     acts,
-    phrase::{one_line, saying, who},
+    phrase::{one_line, quoted, saying, who},
 };
 use crate::{
     lifecycle::{State, Step},
     receipt::Receipt,
+    source::Source,
     terms::Terms,
 };
 
@@ -24,6 +25,7 @@ pub(super) struct Asked {
     pub dry_run: bool,
     #[serde(default)]
     pub audit: bool,
+    pub source: Option<Source>,
     pub terms: Terms,
 }
 
@@ -55,7 +57,7 @@ pub fn sentence(receipt: &Receipt) -> String {
     words.map_or_else(|| UNREADABLE.into(), |words| one_line(&words) + full_stop(&words))
 }
 
-fn of_request(who: &str, Asked { operation, reason, dry_run, audit, terms }: &Asked) -> String {
+fn of_request(who: &str, Asked { operation, reason, dry_run, audit, source, terms }: &Asked) -> String {
     let wish = match (audit, dry_run) {
         (true, _) => "for a drift audit of",
         (false, true) => "for a dry run of",
@@ -63,7 +65,23 @@ fn of_request(who: &str, Asked { operation, reason, dry_run, audit, terms }: &As
     };
     let target = terms.target.as_ref().map(|target| format!(" on {} in {}", target.id, target.environment));
     let reason = reason.as_deref().map_or_else(|| ", giving no reason".into(), |reason| saying(Some(reason)));
-    format!("{who} asked {wish} {operation}{}{reason}", target.unwrap_or_default())
+    let through = match source {
+        None => String::new(),
+        Some(Source::Mcp) => ", through an MCP client,".into(),
+        Some(Source::Schedule { name }) => format!(", by the schedule {name},"),
+        Some(Source::Evidence { incident }) => format!(", for evidence on the incident {incident},"),
+        Some(Source::Remedy(grounding)) => {
+            let model = grounding.model.as_ref().map(|model| format!("on the word of the model {model}"));
+            let author = model
+                .unwrap_or_else(|| format!("by the rule {}", grounding.rule.as_deref().unwrap_or_default()));
+            format!(
+                ", {author} and for the alert {} of the incident {},",
+                quoted(&grounding.alert.name()),
+                grounding.incident
+            )
+        }
+    };
+    format!("{who}{through} asked {wish} {operation}{}{reason}", target.unwrap_or_default())
 }
 
 fn of_step(who: &str, step: &Step, receipt: &Receipt) -> String {

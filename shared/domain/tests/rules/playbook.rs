@@ -89,7 +89,7 @@ fn a_cause_stays_short_however_much_went_wrong() {
     assert!(silent.unwrap_err().into_cause().ends_with("s4; and 995 more"));
     let verbose = Report::of(Ending::CutShort { cause: "é\0".repeat(9000) }).meets(Demand::Success, &names);
     assert!(
-        matches!(verbose, Err(Shortfall::Unknown(cause)) if cause.chars().count() == 501 && !cause.contains('\0'))
+        matches!(verbose, Err(Shortfall::Unknown(cause)) if cause.chars().count() == 500 && !cause.contains('\0'))
     );
 }
 

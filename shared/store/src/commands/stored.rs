@@ -49,7 +49,7 @@ pub(crate) async fn load(
 }
 
 /// Sorts from newest to oldest.
-pub(super) fn recency(time: Timestamp) -> String {
+pub(crate) fn recency(time: Timestamp) -> String {
     format!("{:015}", 999_999_999_999_999 - time.as_millisecond().max(0))
 }
 

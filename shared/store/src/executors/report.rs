@@ -25,6 +25,7 @@ use crate::{
     gate::{self, Stop},
     servers,
     transaction::{failed_guard, guard},
+    triggers,
 };
 
 pub(super) async fn take(
@@ -122,7 +123,11 @@ async fn conclude(
     });
     change.include(jobs::advance(command.tenant, *attempt, next));
     if command.request.audit || (orders.playbooks.ansible.keep && *phase == Phase::Run) {
-        change.include(servers::note_readings(command, report, demand, now));
+        let findings = servers::findings(command, report, demand);
+        change.include(servers::keep(command, &findings, now));
+        triggers::raise_drift(services, command, &findings)
+            .into_iter()
+            .for_each(|signal| change.include(signal));
     }
 
     if let Outcome::Stopped(Stop::Refuse(cause)) = change.commit(services).await? {

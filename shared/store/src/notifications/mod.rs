@@ -42,6 +42,7 @@ pub(crate) async fn notify(services: &Services, tenant: TenantId, id: EventId) -
     let topic = match event.kind {
         EventKind::CountersignatureNeeded => summary.map(Topic::Countersignature),
         EventKind::MessageDead => summary.map(Topic::DeadLetter),
+        EventKind::IncidentNeedsPerson => summary.map(|summary| Topic::Incident(id.cast(), summary)),
         kind => command.as_ref().and_then(|command| kind.topic(command)),
     };
 

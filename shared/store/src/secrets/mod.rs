@@ -11,10 +11,10 @@ use chacha20poly1305::{
     KeyInit, XChaCha20Poly1305, XNonce,
     aead::{Aead, Payload},
 };
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use mnemose_catalog::{
     Catalog,
-    http::{Text, is_header_text},
+    http::{MAX_REPLY_BYTES, Reply, Request, Text, is_header_text},
     parse_origin,
     resource::Notification,
 };
@@ -25,7 +25,7 @@ use serde_json::json;
 pub(crate) use self::sealed::sealed_to;
 pub use self::sealed::set_sealed;
 use crate::{
-    Database, Page, Paging, Refusal, ServiceError, Services, StoreError, catalogs,
+    Database, Page, Paging, Refusal, ServiceError, Services, StoreError, WebRequest, catalogs,
     database::{query, sql},
     proposals, row,
     transaction::Transaction,
@@ -196,8 +196,24 @@ impl Opened {
         }
     }
 
-    pub fn to_mask(&self) -> Vec<(&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
+    /// Secrets are put in here, on the way out, and masked here, on the way back.
+    pub async fn send(
+        &self,
+        services: &Services,
+        request: &Request,
+        time_limit: SignedDuration,
+    ) -> Result<Reply, ServiceError> {
+        let outgoing = WebRequest {
+            method: request.method.to_string(),
+            url: request.url.clone(),
+            headers: request.headers.iter().map(|(name, value)| (name.clone(), self.fill(value))).collect(),
+            body: request.json.as_ref().map(ToString::to_string),
+            time_limit,
+            max_reply_bytes: MAX_REPLY_BYTES,
+        };
+        let reply = services.web.send(outgoing).await?;
+        let secrets: Vec<_> = self.0.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+        Ok(Reply::new(reply.status, &reply.body, &secrets))
     }
 }
 

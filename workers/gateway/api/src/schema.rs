@@ -10,6 +10,7 @@ mod dead_letters;
 mod execution;
 mod gate;
 mod identity;
+mod incidents;
 mod marketplace;
 mod members;
 mod notifications;
@@ -19,8 +20,10 @@ mod record;
 mod secrets;
 mod servers;
 mod settings;
+mod source;
 mod tenants;
 mod tokens;
+mod triggers;
 
 use std::sync::LazyLock;
 
@@ -41,6 +44,8 @@ pub(crate) struct Query(
     catalog::CatalogQuery,
     secrets::SecretQuery,
     servers::ServerQuery,
+    incidents::IncidentQuery,
+    triggers::TriggerQuery,
     notifications::NotificationQuery,
     dead_letters::DeadLetterQuery,
     proposals::ProposalQuery,
@@ -61,6 +66,7 @@ pub(crate) struct Mutation(
     commands::CommandMutation,
     catalog::CatalogMutation,
     secrets::SecretMutation,
+    incidents::IncidentMutation,
     notifications::NotificationMutation,
     dead_letters::DeadLetterMutation,
     proposals::ProposalMutation,

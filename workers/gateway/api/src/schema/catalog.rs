@@ -68,7 +68,7 @@ impl Catalog {
     }
 
     /// All of it: `format`, and lists of `origins`, `targets`, `operations`, `policies`,
-    /// `notifications` and `fleets` as a project's files declare them; and the `servers` and
+    /// `notifications`, `fleets`, `alertRules`, `schedules`, `healthChecks` and `models` as a project's files declare them; and the `servers` and
     /// `repository` that `apply` found.
     async fn document(&self) -> Value {
         json!(self.0.catalog)
@@ -205,7 +205,7 @@ impl From<Difference> for CatalogDifference {
 /// A resource that is added, changed or removed.
 #[derive(SimpleObject)]
 struct CatalogChange {
-    /// `Origin`, `Target`, `Operation`, `Policy`, `Notification`, `Fleet`, `Server` or `Repository`.
+    /// The `kind` of a declared resource, such as `Operation`; or `Server` or `Repository`.
     kind: String,
     /// Its name.
     name: String,

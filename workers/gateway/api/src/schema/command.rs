@@ -14,6 +14,7 @@ use super::{
     date_time::DateTime,
     execution::Execution,
     gate::{Actor, Gate, Resolution},
+    source::Source,
 };
 use crate::{
     call::resolve,
@@ -86,6 +87,11 @@ impl Command {
     /// Its servers and its executor; null unless it runs a playbook.
     async fn execution(&self) -> Option<Execution<'_>> {
         Execution::of(&self.0)
+    }
+
+    /// What asked, if a member did not simply do so.
+    async fn source(&self) -> Option<Source> {
+        self.0.command.request.source.clone().map(Into::into)
     }
 
     /// Who asked.

@@ -75,7 +75,8 @@ impl CommandMutation {
             Some(Value::Object(fields)) => fields,
             Some(_) => return Err(bad_input("an operation's input must be a JSON object")),
         };
-        let request = Request { operation, input, target, reason, idempotency_key, dry_run, audit };
+        let request =
+            Request { operation, input, target, reason, idempotency_key, dry_run, audit, source: None };
         act(context, async |services, by| commands::request(services, by, request).await).await
     }
 

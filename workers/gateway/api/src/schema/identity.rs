@@ -127,6 +127,8 @@ enum Permission {
     ReadCommands,
     /// Request commands, and cancel their own.
     RequestCommands,
+    /// Post to the webhooks that take alerts.
+    SendAlerts,
     /// Enrol as an executor, and take jobs.
     Execute,
     /// Approve, reject, cancel and resolve commands, and file receipts.

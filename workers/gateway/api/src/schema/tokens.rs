@@ -143,4 +143,6 @@ pub(super) enum TokenScope {
     Full,
     /// Only reading and requesting, as for a login that is saved on disk.
     Request,
+    /// Only posting to the webhooks that take alerts.
+    Alerts,
 }
