@@ -45,6 +45,17 @@ const routeTree = root.addChildren([
     }),
     createRoute({
       ...page,
+      path: "incidents",
+      component: lazy(() => import("./incidents/IncidentsPage.tsx"), "IncidentsPage"),
+    }),
+    createRoute({
+      ...page,
+      path: "incidents/$id",
+      remountDeps: ({ params }) => params,
+      component: lazy(() => import("./incidents/IncidentPage.tsx"), "IncidentPage"),
+    }),
+    createRoute({
+      ...page,
       path: "commands",
       validateSearch: texts<"show" | "operation" | "target" | "actor">(),
       component: lazy(() => import("./commands/CommandsPage.tsx"), "CommandsPage"),

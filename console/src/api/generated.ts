@@ -16,6 +16,17 @@ export type AddMemberInput = {
   role: Role;
 };
 
+/** Where an alert can come from. */
+export type AlertSender =
+  /** `/webhooks/alertmanager`. */
+  | 'ALERTMANAGER'
+  /** `/webhooks/grafana`. */
+  | 'GRAFANA'
+  /** A declared health check. */
+  | 'HEALTH_CHECK'
+  /** A scheduled drift audit. */
+  | 'AUDIT';
+
 /** Narrows a list of commands. */
 export type CommandFilter = {
   /** The operation's name. */
@@ -109,6 +120,25 @@ export type Health =
   /** The database does not answer, or is not seeded. */
   | 'FAIL';
 
+/** Where an incident stands. */
+export type IncidentState =
+  /** The operator has yet to look at it. */
+  | 'NEW'
+  /** The same alert was answered lately. */
+  | 'COOLING_DOWN'
+  /** Its reads are under way. */
+  | 'GATHERING'
+  /** The model is being asked. */
+  | 'DIAGNOSING'
+  /** Its remedy is at the gate, or running. */
+  | 'PROPOSED'
+  /** Its remedy verified, and the alert has yet to clear. */
+  | 'WATCHING'
+  /** The operator can do no more. */
+  | 'NEEDS_PERSON'
+  /** The alert has cleared. */
+  | 'CLOSED';
+
 /** Where an artifact stands in a tenant. */
 export type InstallStatus =
   /** It is only in the marketplace. */
@@ -143,6 +173,8 @@ export type Permission =
   | 'READ_COMMANDS'
   /** Request commands, and cancel their own. */
   | 'REQUEST_COMMANDS'
+  /** Post to the webhooks that take alerts. */
+  | 'SEND_ALERTS'
   /** Enrol as an executor, and take jobs. */
   | 'EXECUTE'
   /** Approve, reject, cancel and resolve commands, and file receipts. */
@@ -253,6 +285,17 @@ export type RunsOn =
   /** It is an Ansible playbook. */
   | 'EXECUTOR';
 
+/** What can make a request. */
+export type SourceKind =
+  /** An MCP client, and so a machine, whoever's token it held. */
+  | 'MCP'
+  /** A schedule. */
+  | 'SCHEDULE'
+  /** The operator, to look into an alert. */
+  | 'EVIDENCE'
+  /** The operator, to mend what an alert is about. */
+  | 'REMEDY';
+
 /** Whether a tenant can act. */
 export type TenantStatus =
   /** It can. */
@@ -274,7 +317,9 @@ export type TokenScope =
   /** All of it. */
   | 'FULL'
   /** Only reading and requesting, as for a login that is saved on disk. */
-  | 'REQUEST';
+  | 'REQUEST'
+  /** Only posting to the webhooks that take alerts. */
+  | 'ALERTS';
 
 /** Changes to a tenant. What is left out stays as it is. */
 export type UpdateTenantInput = {
@@ -332,7 +377,7 @@ export type ApprovalsQueryVariables = Exact<{
 }>;
 
 
-export type ApprovalsQuery = { commands: { nodes: Array<{ risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type ApprovalsQuery = { commands: { nodes: Array<{ risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, source: { kind: SourceKind, schedule: string | null, incidentId: string | null, rule: string | null, model: string | null, evidenceIds: Array<string>, alert: { name: string, sender: AlertSender, labels: unknown, annotations: unknown } | null } | null, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type ProposalFragment = { id: string, summary: string, details: unknown, expiresAt: string, proposedBy: { name: string, person: string | null }, countersignedBy: { name: string } | null };
 
@@ -393,7 +438,7 @@ export type RequestCommandMutation = { requestCommand: { id: string } };
 
 export type CommandRowFragment = { id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null };
 
-export type CommandDetailFragment = { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } };
+export type CommandDetailFragment = { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, source: { kind: SourceKind, schedule: string | null, incidentId: string | null, rule: string | null, model: string | null, evidenceIds: Array<string>, alert: { name: string, sender: AlertSender, labels: unknown, annotations: unknown } | null } | null, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } };
 
 export type CommandsQueryVariables = Exact<{
   filter?: CommandFilter | null | undefined;
@@ -409,14 +454,14 @@ export type CommandQueryVariables = Exact<{
 }>;
 
 
-export type CommandQuery = { command: { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null, log: { phase: Phase, text: string, offset: number } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } } };
+export type CommandQuery = { command: { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, source: { kind: SourceKind, schedule: string | null, incidentId: string | null, rule: string | null, model: string | null, evidenceIds: Array<string>, alert: { name: string, sender: AlertSender, labels: unknown, annotations: unknown } | null } | null, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null, log: { phase: Phase, text: string, offset: number } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } } };
 
 export type CommandHistoryQueryVariables = Exact<{
   id: string;
 }>;
 
 
-export type CommandHistoryQuery = { command: { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, observations: { nodes: Array<{ digest: string }> }, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null, log: { phase: Phase, text: string, offset: number } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } }, receipts: { nodes: Array<{ number: number, at: string, kind: string, commandId: string | null, summary: string, body: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type CommandHistoryQuery = { command: { risk: Risk, input: unknown, environment: string | null, startedAt: string | null, finishedAt: string | null, audit: boolean, blockedBy: string | null, id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, observations: { nodes: Array<{ digest: string }> }, source: { kind: SourceKind, schedule: string | null, incidentId: string | null, rule: string | null, model: string | null, evidenceIds: Array<string>, alert: { name: string, sender: AlertSender, labels: unknown, annotations: unknown } | null } | null, execution: { servers: Array<string>, repositoryDigest: string, executor: string | null, noExecutorOnline: boolean, cancelledBy: { name: string } | null, log: { phase: Phase, text: string, offset: number } | null } | null, resolution: { reason: string | null, at: string, by: { name: string } } | null, gate: { digest: string | null, heldBecause: string | null, approvalsNeeded: number, objection: string | null, expiresAt: string | null, preview: { before: unknown, after: unknown, request: unknown, forecast: { unpredicted: number, complete: boolean } | null } | null, approvals: Array<{ at: string, by: { name: string } }>, licence: { policy: string, history: Array<string>, precedent: string } | null }, requestedBy: { id: string, name: string, role: Role } }, receipts: { nodes: Array<{ number: number, at: string, kind: string, commandId: string | null, summary: string, body: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type ObservationsQueryVariables = Exact<{
   id: string;
@@ -442,10 +487,56 @@ export type ResolveCommandMutationVariables = Exact<{
 
 export type ResolveCommandMutation = { resolveCommand: { id: string } };
 
+export type IncidentRowFragment = { id: string, state: IncidentState, repeats: number, openedAt: string, closedAt: string | null, cause: string | null, alert: { name: string, labels: unknown } };
+
+export type AlertFragment = { name: string, sender: AlertSender, labels: unknown, annotations: unknown };
+
+export type IncidentDetailFragment = { firing: boolean, lastSeenAt: string, clearedAt: string | null, until: string | null, rule: string | null, model: string | null, diagnosis: string | null, evidenceIds: Array<string>, evidenceGaps: Array<string>, remedyId: string | null, id: string, state: IncidentState, repeats: number, openedAt: string, closedAt: string | null, cause: string | null, alert: { name: string, labels: unknown, sender: AlertSender, annotations: unknown } };
+
+export type IncidentsQueryVariables = Exact<{
+  open: boolean;
+  first: number;
+  after?: string | null | undefined;
+}>;
+
+
+export type IncidentsQuery = { incidents: { nodes: Array<{ id: string, state: IncidentState, repeats: number, openedAt: string, closedAt: string | null, cause: string | null, alert: { name: string, labels: unknown } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type IncidentQueryVariables = Exact<{
+  id: string;
+}>;
+
+
+export type IncidentQuery = { incident: { firing: boolean, lastSeenAt: string, clearedAt: string | null, until: string | null, rule: string | null, model: string | null, diagnosis: string | null, evidenceIds: Array<string>, evidenceGaps: Array<string>, remedyId: string | null, id: string, state: IncidentState, repeats: number, openedAt: string, closedAt: string | null, cause: string | null, alert: { name: string, labels: unknown, sender: AlertSender, annotations: unknown } } };
+
+export type StepQueryVariables = Exact<{
+  id: string;
+}>;
+
+
+export type StepQuery = { command: { id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null } };
+
+export type ScheduleFragment = { name: string, cron: string, timeZone: string, operation: string, audit: boolean, nextAt: string | null, lastCommandId: string | null, skippedBecause: string | null };
+
+export type HealthCheckFragment = { name: string, url: string, checkedAt: string | null, failures: number, cause: string | null };
+
+export type TriggersQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type TriggersQuery = { schedules: Array<{ name: string, cron: string, timeZone: string, operation: string, audit: boolean, nextAt: string | null, lastCommandId: string | null, skippedBecause: string | null }>, healthChecks: Array<{ name: string, url: string, checkedAt: string | null, failures: number, cause: string | null }> };
+
+export type ClearIncidentMutationVariables = Exact<{
+  id: string;
+  reason?: string | null | undefined;
+}>;
+
+
+export type ClearIncidentMutation = { clearIncident: { id: string } };
+
 export type AttentionQueryVariables = Exact<{ [key: string]: never; }>;
 
 
-export type AttentionQuery = { waiting: { nodes: Array<{ id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null }>, pageInfo: { hasNextPage: boolean } }, interrupted: { nodes: Array<{ id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null }> }, proposals: { nodes: Array<{ id: string, countersignedBy: { id: string } | null }> }, running: { nodes: Array<{ id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null }> }, failed: { nodes: Array<{ id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null }> } };
+export type AttentionQuery = { waiting: { nodes: Array<{ id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null }>, pageInfo: { hasNextPage: boolean } }, interrupted: { nodes: Array<{ id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null }> }, incidents: { nodes: Array<{ id: string, state: IncidentState, repeats: number, openedAt: string, closedAt: string | null, cause: string | null, alert: { name: string, labels: unknown } }>, pageInfo: { hasNextPage: boolean } }, proposals: { nodes: Array<{ id: string, countersignedBy: { id: string } | null }> }, running: { nodes: Array<{ id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null }> }, failed: { nodes: Array<{ id: string, operation: string, state: CommandState, target: string | null, reason: string | null, failure: string | null, dryRun: boolean, requestedAt: string, requestedBy: { id: string, name: string, role: Role }, resolution: { at: string } | null }> } };
 
 export type StandingQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -783,6 +874,14 @@ export const CommandRowFragmentDoc = new TypedDocumentString(`
   }
 }
     `, {"fragmentName":"CommandRow"}) as unknown as TypedDocumentString<CommandRowFragment, unknown>;
+export const AlertFragmentDoc = new TypedDocumentString(`
+    fragment Alert on Alert {
+  name
+  sender
+  labels
+  annotations
+}
+    `, {"fragmentName":"Alert"}) as unknown as TypedDocumentString<AlertFragment, unknown>;
 export const CommandDetailFragmentDoc = new TypedDocumentString(`
     fragment CommandDetail on Command {
   ...CommandRow
@@ -793,6 +892,17 @@ export const CommandDetailFragmentDoc = new TypedDocumentString(`
   finishedAt
   audit
   blockedBy
+  source {
+    kind
+    schedule
+    incidentId
+    rule
+    model
+    evidenceIds
+    alert {
+      ...Alert
+    }
+  }
   execution {
     servers
     repositoryDigest
@@ -853,7 +963,83 @@ export const CommandDetailFragmentDoc = new TypedDocumentString(`
   resolution {
     at
   }
+}
+fragment Alert on Alert {
+  name
+  sender
+  labels
+  annotations
 }`, {"fragmentName":"CommandDetail"}) as unknown as TypedDocumentString<CommandDetailFragment, unknown>;
+export const IncidentRowFragmentDoc = new TypedDocumentString(`
+    fragment IncidentRow on Incident {
+  id
+  state
+  repeats
+  openedAt
+  closedAt
+  cause
+  alert {
+    name
+    labels
+  }
+}
+    `, {"fragmentName":"IncidentRow"}) as unknown as TypedDocumentString<IncidentRowFragment, unknown>;
+export const IncidentDetailFragmentDoc = new TypedDocumentString(`
+    fragment IncidentDetail on Incident {
+  ...IncidentRow
+  alert {
+    ...Alert
+  }
+  firing
+  lastSeenAt
+  clearedAt
+  until
+  rule
+  model
+  diagnosis
+  evidenceIds
+  evidenceGaps
+  remedyId
+}
+    fragment IncidentRow on Incident {
+  id
+  state
+  repeats
+  openedAt
+  closedAt
+  cause
+  alert {
+    name
+    labels
+  }
+}
+fragment Alert on Alert {
+  name
+  sender
+  labels
+  annotations
+}`, {"fragmentName":"IncidentDetail"}) as unknown as TypedDocumentString<IncidentDetailFragment, unknown>;
+export const ScheduleFragmentDoc = new TypedDocumentString(`
+    fragment Schedule on Schedule {
+  name
+  cron
+  timeZone
+  operation
+  audit
+  nextAt
+  lastCommandId
+  skippedBecause
+}
+    `, {"fragmentName":"Schedule"}) as unknown as TypedDocumentString<ScheduleFragment, unknown>;
+export const HealthCheckFragmentDoc = new TypedDocumentString(`
+    fragment HealthCheck on HealthCheck {
+  name
+  url
+  checkedAt
+  failures
+  cause
+}
+    `, {"fragmentName":"HealthCheck"}) as unknown as TypedDocumentString<HealthCheckFragment, unknown>;
 export const LiveLogFragmentDoc = new TypedDocumentString(`
     fragment LiveLog on Command {
   execution {
@@ -1008,6 +1194,17 @@ fragment CommandDetail on Command {
   finishedAt
   audit
   blockedBy
+  source {
+    kind
+    schedule
+    incidentId
+    rule
+    model
+    evidenceIds
+    alert {
+      ...Alert
+    }
+  }
   execution {
     servers
     repositoryDigest
@@ -1050,6 +1247,12 @@ fragment CommandDetail on Command {
     }
     expiresAt
   }
+}
+fragment Alert on Alert {
+  name
+  sender
+  labels
+  annotations
 }`) as unknown as TypedDocumentString<ApprovalsQuery, ApprovalsQueryVariables>;
 export const ProposalsDocument = new TypedDocumentString(`
     query Proposals($after: String) {
@@ -1206,6 +1409,17 @@ fragment CommandDetail on Command {
   finishedAt
   audit
   blockedBy
+  source {
+    kind
+    schedule
+    incidentId
+    rule
+    model
+    evidenceIds
+    alert {
+      ...Alert
+    }
+  }
   execution {
     servers
     repositoryDigest
@@ -1248,6 +1462,12 @@ fragment CommandDetail on Command {
     }
     expiresAt
   }
+}
+fragment Alert on Alert {
+  name
+  sender
+  labels
+  annotations
 }
 fragment LiveLog on Command {
   execution {
@@ -1306,6 +1526,17 @@ fragment CommandDetail on Command {
   finishedAt
   audit
   blockedBy
+  source {
+    kind
+    schedule
+    incidentId
+    rule
+    model
+    evidenceIds
+    alert {
+      ...Alert
+    }
+  }
   execution {
     servers
     repositoryDigest
@@ -1348,6 +1579,12 @@ fragment CommandDetail on Command {
     }
     expiresAt
   }
+}
+fragment Alert on Alert {
+  name
+  sender
+  labels
+  annotations
 }
 fragment LiveLog on Command {
   execution {
@@ -1398,6 +1635,127 @@ export const ResolveCommandDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<ResolveCommandMutation, ResolveCommandMutationVariables>;
+export const IncidentsDocument = new TypedDocumentString(`
+    query Incidents($open: Boolean!, $first: Int!, $after: String) {
+  incidents(open: $open, first: $first, after: $after) {
+    nodes {
+      ...IncidentRow
+    }
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+  }
+}
+    fragment IncidentRow on Incident {
+  id
+  state
+  repeats
+  openedAt
+  closedAt
+  cause
+  alert {
+    name
+    labels
+  }
+}`) as unknown as TypedDocumentString<IncidentsQuery, IncidentsQueryVariables>;
+export const IncidentDocument = new TypedDocumentString(`
+    query Incident($id: ID!) {
+  incident(id: $id) {
+    ...IncidentDetail
+  }
+}
+    fragment IncidentRow on Incident {
+  id
+  state
+  repeats
+  openedAt
+  closedAt
+  cause
+  alert {
+    name
+    labels
+  }
+}
+fragment Alert on Alert {
+  name
+  sender
+  labels
+  annotations
+}
+fragment IncidentDetail on Incident {
+  ...IncidentRow
+  alert {
+    ...Alert
+  }
+  firing
+  lastSeenAt
+  clearedAt
+  until
+  rule
+  model
+  diagnosis
+  evidenceIds
+  evidenceGaps
+  remedyId
+}`) as unknown as TypedDocumentString<IncidentQuery, IncidentQueryVariables>;
+export const StepDocument = new TypedDocumentString(`
+    query Step($id: ID!) {
+  command(id: $id) {
+    ...CommandRow
+  }
+}
+    fragment CommandRow on Command {
+  id
+  operation
+  state
+  target
+  reason
+  failure
+  dryRun
+  requestedAt
+  requestedBy {
+    id
+    name
+    role
+  }
+  resolution {
+    at
+  }
+}`) as unknown as TypedDocumentString<StepQuery, StepQueryVariables>;
+export const TriggersDocument = new TypedDocumentString(`
+    query Triggers {
+  schedules {
+    ...Schedule
+  }
+  healthChecks {
+    ...HealthCheck
+  }
+}
+    fragment Schedule on Schedule {
+  name
+  cron
+  timeZone
+  operation
+  audit
+  nextAt
+  lastCommandId
+  skippedBecause
+}
+fragment HealthCheck on HealthCheck {
+  name
+  url
+  checkedAt
+  failures
+  cause
+}`) as unknown as TypedDocumentString<TriggersQuery, TriggersQueryVariables>;
+export const ClearIncidentDocument = new TypedDocumentString(`
+    mutation ClearIncident($id: ID!, $reason: String) {
+  clearIncident(id: $id, reason: $reason) {
+    id
+  }
+}
+    `) as unknown as TypedDocumentString<ClearIncidentMutation, ClearIncidentMutationVariables>;
 export const AttentionDocument = new TypedDocumentString(`
     query Attention {
   waiting: commands(filter: { states: [AWAITING_APPROVAL] }, first: 50) {
@@ -1414,6 +1772,14 @@ export const AttentionDocument = new TypedDocumentString(`
   ) {
     nodes {
       ...CommandRow
+    }
+  }
+  incidents(open: true, first: 100) {
+    nodes {
+      ...IncidentRow
+    }
+    pageInfo {
+      hasNextPage
     }
   }
   proposals(first: 100) {
@@ -1457,6 +1823,18 @@ export const AttentionDocument = new TypedDocumentString(`
   }
   resolution {
     at
+  }
+}
+fragment IncidentRow on Incident {
+  id
+  state
+  repeats
+  openedAt
+  closedAt
+  cause
+  alert {
+    name
+    labels
   }
 }`) as unknown as TypedDocumentString<AttentionQuery, AttentionQueryVariables>;
 export const StandingDocument = new TypedDocumentString(`

@@ -5,9 +5,11 @@ import { SLOW, STEADY } from "../api/pace.ts";
 import { useListing } from "../api/reading.ts";
 import { TrackRecord } from "../catalog/TrackRecord.tsx";
 import { titleOf } from "../commands/CommandRows.tsx";
+import { factsOfAsking, Grounds, isRemedy } from "../commands/Grounds.tsx";
 import { Blockage } from "../commands/Interventions.tsx";
 import { InputValues, Preview } from "../commands/Preview.tsx";
 import { RiskBadge } from "../commands/states.tsx";
+import { ModelWarning } from "../incidents/ModelWarning.tsx";
 import { NoExecutor, scopeOf } from "../playbooks/Execution.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Facts, Page } from "../ui/Page.tsx";
@@ -67,7 +69,7 @@ export function ApprovalsPage() {
 
 function ApprovalCard({ command, onDecided }: Parameters<typeof Decision>[0]) {
   const id = useId();
-  const { operation, environment, requestedBy, reason, gate, execution } = command;
+  const { operation, environment, gate, execution } = command;
   return (
     <article className="panel" aria-labelledby={id}>
       <header className="panel-head">
@@ -84,13 +86,13 @@ function ApprovalCard({ command, onDecided }: Parameters<typeof Decision>[0]) {
           <Ago at={command.requestedAt} />
         </small>
       </header>
+      <ModelWarning model={command.source?.model} />
       <Blockage command={command} />
       <NoExecutor command={command} />
       <div className="halves">
         <Facts
           of={{
-            "Asked by": `${visible(requestedBy.name)} (${requestedBy.role.toLowerCase()})`,
-            Reason: reason ? <span className="quoted">{visible(reason)}</span> : "None was given",
+            ...factsOfAsking(command),
             "Held because": gate.heldBecause && sentence(gate.heldBecause),
             "Approved by": visible(gate.approvals.map(({ by }) => by.name).join(", ")),
             "Track record": environment && <TrackRecord operation={operation} environment={environment} />,
@@ -107,6 +109,11 @@ function ApprovalCard({ command, onDecided }: Parameters<typeof Decision>[0]) {
       {execution && (
         <div className="panel-body">
           <Preview command={command} />
+        </div>
+      )}
+      {isRemedy(command) && (
+        <div className="grounds">
+          <Grounds command={command} />
         </div>
       )}
       <Decision command={command} onDecided={onDecided} />

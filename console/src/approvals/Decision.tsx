@@ -6,8 +6,10 @@ import {
   RejectCommandDocument,
 } from "../api/generated.ts";
 import { AutonomyAtStake } from "../catalog/TrackRecord.tsx";
+import { askerOf } from "../commands/asker.ts";
 import { titleOf } from "../commands/CommandRows.tsx";
 import { InputValues, Preview } from "../commands/Preview.tsx";
+import { ModelWarning } from "../incidents/ModelWarning.tsx";
 import { scopeOf } from "../playbooks/Execution.tsx";
 import { useForecast } from "../playbooks/Forecast.tsx";
 import { useMay } from "../shell/viewer.ts";
@@ -15,7 +17,7 @@ import { Action } from "../ui/Action.tsx";
 import { Input, Reason } from "../ui/Field.tsx";
 import { Facts } from "../ui/Page.tsx";
 import { TimeLeft } from "../ui/Time.tsx";
-import { count, sentence, visible } from "../ui/words.ts";
+import { count, sentence } from "../ui/words.ts";
 
 interface Props {
   command: CommandDetailFragment;
@@ -61,7 +63,7 @@ export function Decision({ command, onDecided }: Props) {
 /** It asks again, since a live list can move under a finger. */
 function Approve({ command, digest, onDecided }: Props & { digest: string }) {
   const [typed, setTyped] = useState("");
-  const { id, operation, risk, input, target, environment, requestedBy, execution } = command;
+  const { id, operation, risk, input, target, environment, source, execution } = command;
   const isDestructive = risk === "DESTRUCTIVE";
   return (
     <Action
@@ -80,9 +82,10 @@ function Approve({ command, digest, onDecided }: Props & { digest: string }) {
         This allows one run in <strong>{environment}</strong>,{" "}
         {execution ? "of this code on these servers" : "exactly as previewed"}.
       </p>
+      <ModelWarning model={source?.model} />
       <Facts
         of={{
-          "Asked by": visible(requestedBy.name),
+          "Asked by": askerOf(command),
           Input: <InputValues input={input} />,
           ...scopeOf(command),
         }}

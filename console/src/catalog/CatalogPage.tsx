@@ -7,6 +7,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { Ago } from "../ui/Time.tsx";
 import { visible } from "../ui/words.ts";
 import { type Operation, useCatalog } from "./catalog.ts";
+import { OperatorResources } from "./Operator.tsx";
 import { Fleets } from "./Playbooks.tsx";
 import { TrackRecord } from "./TrackRecord.tsx";
 
@@ -61,6 +62,7 @@ export function CatalogPage() {
         </Loaded>
       </div>
       {catalog.data && <Fleets catalog={catalog.data} />}
+      {catalog.data && <OperatorResources catalog={catalog.data} />}
     </Page>
   );
 }

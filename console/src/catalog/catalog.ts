@@ -18,7 +18,8 @@ async function readCatalog() {
   const nodes = await readAll(async (after) =>
     after ? (await ask(CatalogDocument, { after })).catalog.operations : catalog.operations,
   );
-  const { targets, policies, fleets, operations: declared } = objectOf(catalog.document);
+  const document = objectOf(catalog.document);
+  const { targets, policies, fleets, operations: declared } = document;
   const operations = nodes.map((operation): Operation => {
     const ansible = objectsOf(declared).find(({ name }) => name === operation.name)?.ansible;
     return {
@@ -37,6 +38,10 @@ async function readCatalog() {
     /** Of each target that is not a server. */
     environmentOf: new Map(objectsOf(targets).map(({ name, environment }) => [name, String(environment)])),
     fleets: objectsOf(fleets),
+    alertRules: objectsOf(document.alertRules),
+    schedules: objectsOf(document.schedules),
+    healthChecks: objectsOf(document.healthChecks),
+    models: objectsOf(document.models),
     hosts: hostsOf(catalog.document),
   };
 }

@@ -9,16 +9,17 @@ import { LIVE } from "../api/pace.ts";
 import { useReading } from "../api/reading.ts";
 import { Decision } from "../approvals/Decision.tsx";
 import { TrackRecord } from "../catalog/TrackRecord.tsx";
+import { ModelWarning } from "../incidents/ModelWarning.tsx";
 import { LiveLog, NoExecutor, scopeOf } from "../playbooks/Execution.tsx";
 import { contentOf } from "../record/receipt.ts";
-import { useViewer } from "../shell/viewer.ts";
-import { Copy } from "../ui/Copy.tsx";
+import { CopyLink } from "../shell/CopyLink.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Facts, Page, Panel } from "../ui/Page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Moment } from "../ui/Time.tsx";
 import { count, sentence, span, visible } from "../ui/words.ts";
 import { titleOf } from "./CommandRows.tsx";
+import { factsOfAsking, Grounds, isRemedy } from "./Grounds.tsx";
 import { Blockage, Cancel, Interruption, Stopping } from "./Interventions.tsx";
 import { Observations } from "./Observations.tsx";
 import { InputValues, Preview } from "./Preview.tsx";
@@ -69,6 +70,7 @@ export function CommandPage() {
             {command.failure && (
               <Notice tone="bad">{sentence(visible(command.failure), command.execution?.servers)}</Notice>
             )}
+            <ModelWarning model={command.source?.model} />
             <Interruption command={command} />
             <Blockage command={command} />
             <NoExecutor command={command} />
@@ -78,6 +80,11 @@ export function CommandPage() {
                 {command.execution?.log && (
                   <Panel title="Live log">
                     <LiveLog log={command.execution.log} />
+                  </Panel>
+                )}
+                {isRemedy(command) && (
+                  <Panel title="Alert and evidence">
+                    <Grounds command={command} />
                   </Panel>
                 )}
                 {command.gate.preview && (
@@ -109,14 +116,8 @@ export function CommandPage() {
   );
 }
 
-/** Whoever gets the link may belong to several tenants, so it names this one. */
-function CopyLink() {
-  const search = new URLSearchParams({ tenant: useViewer().tenant.slug });
-  return <Copy label="Copy link" text={`${location.origin}${location.pathname}?${search}`} />;
-}
-
 function Details({ command }: { command: CommandDetailFragment }) {
-  const { operation, environment, requestedBy, startedAt, finishedAt, gate } = command;
+  const { operation, environment, startedAt, finishedAt, gate } = command;
   return (
     <Panel title="Request">
       <Facts
@@ -133,8 +134,7 @@ function Details({ command }: { command: CommandDetailFragment }) {
           Risk: <RiskBadge risk={command.risk} />,
           "Dry run": command.dryRun && (command.audit ? "Yes, as a drift audit" : "Yes"),
           Input: <InputValues input={command.input} />,
-          "Asked by": `${visible(requestedBy.name)} (${requestedBy.role.toLowerCase()})`,
-          Reason: command.reason && <span className="quoted">{visible(command.reason)}</span>,
+          ...factsOfAsking(command),
           Requested: <Moment at={command.requestedAt} />,
           "Held because": gate.heldBecause && sentence(gate.heldBecause),
           "Approved by": visible(gate.approvals.map(({ by }) => by.name).join(", ")),

@@ -13,22 +13,28 @@ export function CommandRows({ commands }: { commands: CommandRowFragment[] }) {
     <ul className="rows">
       {commands.map((command) => (
         <li key={command.id}>
-          <Link to="/commands/$id" params={{ id: command.id }} className="row">
-            <span className="clipped">
-              <strong>{command.operation}</strong> <span className="muted">{command.target}</span>
-            </span>
-            <StateBadge state={command.state} />
-            <small className="clipped">
-              <bdi>{visible(command.requestedBy.name)}</bdi>
-              {noteOn(command)}
-            </small>
-            <small>
-              <Ago at={command.requestedAt} />
-            </small>
-          </Link>
+          <CommandLink command={command} />
         </li>
       ))}
     </ul>
+  );
+}
+
+export function CommandLink({ command }: { command: CommandRowFragment }) {
+  return (
+    <Link to="/commands/$id" params={{ id: command.id }} className="row">
+      <span className="clipped">
+        <strong>{command.operation}</strong> <span className="muted">{command.target}</span>
+      </span>
+      <StateBadge state={command.state} />
+      <small className="clipped">
+        <bdi>{visible(command.requestedBy.name)}</bdi>
+        {noteOn(command)}
+      </small>
+      <small>
+        <Ago at={command.requestedAt} />
+      </small>
+    </Link>
   );
 }
 

@@ -3,6 +3,8 @@ import { type AttentionQuery, StandingDocument } from "../api/generated.ts";
 import { SLOW } from "../api/pace.ts";
 import { useReading } from "../api/reading.ts";
 import { CommandRows } from "../commands/CommandRows.tsx";
+import { IncidentRows } from "../incidents/IncidentRows.tsx";
+import { byNeed, needsPerson } from "../incidents/standing.ts";
 import { HealthBadge } from "../shell/HealthBadge.tsx";
 import { useMay } from "../shell/viewer.ts";
 import { Notice } from "../ui/Notice.tsx";
@@ -38,6 +40,7 @@ export function OverviewPage() {
     >
       <div className="columns">
         <div className="stack">
+          {attention.data && <Incidents {...attention.data} />}
           <Panel
             title={mayApprove ? "Waiting for you" : "Waiting for approval"}
             actions={<Link to="/approvals">Review</Link>}
@@ -77,6 +80,29 @@ export function OverviewPage() {
         </div>
       </div>
     </Page>
+  );
+}
+
+function Incidents({ incidents: { nodes, pageInfo } }: AttentionQuery) {
+  const stuck = byNeed(nodes.filter(needsPerson));
+  // One that needs a person may be among those that were not read.
+  if (stuck.length === 0 && !pageInfo.hasNextPage) return null;
+  return (
+    <Panel
+      title="Incidents that need a person"
+      actions={
+        <Link to="/incidents" aria-label="All incidents">
+          All
+        </Link>
+      }
+    >
+      <IncidentRows incidents={stuck.slice(0, WAITING_SHOWN)} />
+      {(stuck.length > WAITING_SHOWN || pageInfo.hasNextPage) && (
+        <Link to="/incidents" className="more">
+          More are open
+        </Link>
+      )}
+    </Panel>
   );
 }
 

@@ -4,6 +4,7 @@ import {
   CreateTokenDocument,
   RevokeTokenDocument,
   type Role,
+  type TokenScope,
   TokensDocument,
   type TokensQuery,
 } from "../api/generated.ts";
@@ -29,6 +30,13 @@ const LIFETIMES: Option[] = [
   ["365", "A year"],
   ["", "Until it is revoked"],
 ];
+
+const SCOPES: Record<TokenScope, string> = {
+  FULL: "Full",
+  REQUEST: "Read and request",
+  ALERTS: "Alerts only",
+};
+const ALERT_SENDER: Option = ["ALERTS", "A new agent that can only send alerts"];
 
 const hasExpired = ({ expiresAt }: Token) => expiresAt !== null && Date.parse(expiresAt) <= Date.now();
 
@@ -70,7 +78,7 @@ export function Tokens() {
             columns={{
               name: ({ name }) => visible(name),
               "acts as": ({ memberName, role }) => `${visible(memberName)} (${role.toLowerCase()})`,
-              scope: ({ scope }) => (scope === "FULL" ? "Full" : "Read and request"),
+              scope: ({ scope }) => SCOPES[scope],
               made: ({ createdAt }) => <Ago at={createdAt} />,
               status: (token) => <Standing {...token} />,
             }}
@@ -89,20 +97,27 @@ function Standing(token: Token) {
 }
 
 function NewToken() {
-  const [secret, setSecret] = useState<string>();
+  const [made, setMade] = useState<{ secret: string; scope: TokenScope }>();
   const isAdmin = useMay("ADMINISTER");
   const newMembers = [...MACHINES, ...PEOPLE].map(
     ([role]) => [role, `A new ${role.toLowerCase()} of that name`] as const,
   );
-  const result = secret && (
+  const result = made && (
     <>
       <p role="status">Put this token in your password manager. It is shown only now.</p>
-      <code className="typed">{secret}</code>
-      <small>
-        Run <code>mnemose login URL</code> with the API’s address, and paste the token when it asks.
-      </small>
+      <code className="typed">{made.secret}</code>
+      {made.scope === "ALERTS" ? (
+        <small>
+          Alertmanager sends it as a bearer to <code>/webhooks/alertmanager</code> at the API’s address, and
+          Grafana to <code>/webhooks/grafana</code>.
+        </small>
+      ) : (
+        <small>
+          Run <code>mnemose login URL</code> with the API’s address, and paste the token when it asks.
+        </small>
+      )}
       <div className="form-buttons">
-        <Copy label="Copy" text={secret} />
+        <Copy label="Copy" text={made.secret} />
       </div>
     </>
   );
@@ -112,19 +127,22 @@ function NewToken() {
       title="Make a token"
       result={result}
       staysOpen
-      onClose={() => setSecret(undefined)}
+      onClose={() => setMade(undefined)}
       onSubmit={async (entry) => {
         const days = Number(entry("days"));
+        const scope: TokenScope = entry("role") === "ALERTS" ? "ALERTS" : "FULL";
         const input = {
           name: entry("name"),
-          role: (entry("role") || null) as Role | null,
+          role: (scope === "ALERTS" ? "AGENT" : entry("role") || null) as Role | null,
+          scope,
           expiresAt: days ? new Date(Date.now() + days * DAY_MS).toISOString() : null,
         };
-        setSecret((await ask(CreateTokenDocument, { input })).createToken.secret);
+        const { secret } = (await ask(CreateTokenDocument, { input })).createToken;
+        setMade({ secret, scope });
       }}
     >
       <Input name="name" label="Token name" placeholder="laptop" required />
-      {isAdmin && <Select name="role" label="Acts as" options={[["", "You"], ...newMembers]} />}
+      {isAdmin && <Select name="role" label="Acts as" options={[["", "You"], ...newMembers, ALERT_SENDER]} />}
       <Select name="days" label="Lasts" options={LIFETIMES} defaultValue="90" />
     </Action>
   );

@@ -1,6 +1,7 @@
 import { Link, Outlet, useRouter } from "@tanstack/react-router";
 import { useEffect, useRef } from "react";
 import { announce, useFailure } from "../api/failure.ts";
+import { needsPerson } from "../incidents/standing.ts";
 import { useAttention } from "../overview/attention.ts";
 import { Notice, Problem } from "../ui/Notice.tsx";
 import { Page } from "../ui/Page.tsx";
@@ -85,6 +86,7 @@ function Navigation() {
           <Icon />
           {label}
           {to === "/approvals" && <WaitingCount />}
+          {to === "/incidents" && <IncidentCount />}
         </Link>
       ))}
     </nav>
@@ -99,4 +101,13 @@ function WaitingCount() {
   const total = data.waiting.nodes.length + proposals.length;
   const more = data.waiting.pageInfo.hasNextPage ? "+" : "";
   return total > 0 && <span className="count">{`${total}${more}`}</span>;
+}
+
+function IncidentCount() {
+  const { data, error } = useAttention();
+  if (error) return <span className="count">?</span>;
+  if (!data) return null;
+  const total = data.incidents.nodes.filter(needsPerson).length;
+  const more = data.incidents.pageInfo.hasNextPage ? "+" : "";
+  return (total > 0 || more) && <span className="count">{`${total}${more}`}</span>;
 }
