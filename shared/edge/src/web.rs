@@ -43,7 +43,7 @@ async fn fetch(request: WebRequest, deadline: &AbortSignal) -> Result<WebReply> 
 }
 
 /// Stops reading just past `limit`: enough to tell that a body is too long, whatever its length.
-pub async fn read_up_to(mut chunks: ByteStream, limit: usize) -> Result<Vec<u8>> {
+pub(crate) async fn read_up_to(mut chunks: ByteStream, limit: usize) -> Result<Vec<u8>> {
     let mut body = Vec::new();
     while body.len() <= limit
         && let Some(chunk) = chunks.try_next().await?

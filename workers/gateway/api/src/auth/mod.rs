@@ -48,10 +48,8 @@ pub(crate) async fn identify(call: &Call, request: &Request) -> Result<Caller> {
 
 /// A token that does not work is refused even where none is needed, so that its holder finds out.
 async fn by_token(call: &Call, authorization: &str) -> Result<Principal> {
-    let token = match authorization.split_once(' ') {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
-        _ => return Err(unauthenticated("the Authorization header must be `Bearer` and a token")),
-    };
+    let token = mnemose_http::bearer_token(authorization)
+        .ok_or_else(|| unauthenticated("the Authorization header must be `Bearer` and a token"))?;
     let token = token.parse::<Token>().map_err(unauthenticated)?;
     let holder =
         identity::authenticate(&*call.services.db, &token.hash(), call.services.runtime.now()).await?;

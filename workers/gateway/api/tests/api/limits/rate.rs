@@ -1,10 +1,10 @@
 use futures::executor::block_on;
 use jiff::SignedDuration;
-use mnemose_api::{Endpoint, Request};
+use mnemose_api::{Endpoint, Request, forwarding::Passage};
 use mnemose_store::fakes::World;
 use serde_json::json;
 
-use crate::{ANONYMOUS, Caller, PROBE, ROOT, body, code, header, post, seeded, send};
+use crate::{ANONYMOUS, Caller, PROBE, ROOT, ask, body, code, header, post, seeded, send};
 
 const HERE: &str = "192.0.2.1";
 const IMPOSTOR: Caller = Some(250);
@@ -86,4 +86,20 @@ fn a_throttled_principal_cannot_go_on_querying_by_varying_its_headers() {
 
     let calls = world.calls();
     assert_eq!((vary(2_000), world.calls()), (429, calls));
+}
+
+#[test]
+fn what_is_forwarded_to_the_agent_counts_against_the_same_rates() {
+    let world = seeded();
+    let services = world.services();
+    let root = ask(&world, ROOT, "{ viewer { member { id } } }")["data"]["viewer"]["member"]["id"].clone();
+    let pass = |caller, member| {
+        Passage::open(&services, &request(caller, HERE)).map(|passage| passage.close(&services, member))
+    };
+    let drain = |caller, member| (0..10_000).take_while(|_| pass(caller, member).is_ok()).count();
+
+    assert_eq!(drain(IMPOSTOR, None), 2_000);
+    assert_eq!(drain(ROOT, root.as_str()), 4_999);
+    assert_eq!(status(&world, ROOT, HERE), 429);
+    assert_eq!(header(&pass(ROOT, root.as_str()).unwrap_err(), "retry-after"), Some("1"));
 }

@@ -1,6 +1,15 @@
-//! As much of HTTP as the API needs.
+//! As much of HTTP as the Workers' APIs need, so that they can be tested without a server.
 
 use std::collections::BTreeMap;
+
+/// With this header, the agent tells the gateway whose rate a request counts against.
+pub const MEMBER_HEADER: &str = "mnemose-member";
+
+/// The token in the value of an `Authorization` header.
+pub fn bearer_token(authorization: &str) -> Option<&str> {
+    let (scheme, token) = authorization.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
 
 #[derive(Default)]
 pub struct Request {
@@ -25,7 +34,7 @@ impl Request {
     }
 
     /// The scheme, host and port that the request was sent to, as an `Origin` header has them.
-    pub(crate) fn own_origin(&self) -> &str {
+    pub fn own_origin(&self) -> &str {
         self.url.match_indices('/').nth(2).map_or(&self.url, |(path, _)| &self.url[..path])
     }
 }
@@ -38,22 +47,22 @@ pub struct Response {
 }
 
 impl Response {
-    pub(crate) fn empty(status: u16) -> Self {
+    pub fn empty(status: u16) -> Self {
         Self { status, headers: Vec::new(), body: String::new() }
     }
 
-    pub(crate) fn json(status: u16, body: String) -> Self {
+    pub fn json(status: u16, body: String) -> Self {
         Self::of_type("application/json", status, body)
     }
 
-    pub(crate) fn of_type(media_type: &str, status: u16, body: String) -> Self {
+    pub fn of_type(media_type: &str, status: u16, body: String) -> Self {
         Self { body, ..Self::empty(status) }
             .with_header("content-type", format!("{media_type}; charset=utf-8"))
             .with_header("cache-control", "no-store")
             .with_header("x-content-type-options", "nosniff")
     }
 
-    pub(crate) fn with_header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+    pub fn with_header(mut self, name: &'static str, value: impl Into<String>) -> Self {
         self.headers.push((name, value.into()));
         self
     }

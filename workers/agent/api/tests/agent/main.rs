@@ -1,0 +1,8 @@
+#![cfg(test)]
+
+mod limits;
+mod protocol;
+mod reach;
+mod scene;
+mod tools;
+mod webhooks;
