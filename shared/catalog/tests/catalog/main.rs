@@ -5,6 +5,7 @@ mod checks;
 mod differences;
 mod fleets;
 mod inputs;
+mod operator;
 mod plans;
 mod replies;
 mod templates;

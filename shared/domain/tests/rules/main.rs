@@ -1,6 +1,7 @@
 //! These tests run natively and, through `wasm-pack test --node shared/domain`, on wasm32.
 #![cfg(test)]
 
+mod alerts;
 mod autonomy;
 mod formats;
 mod gate;

@@ -23,7 +23,6 @@ use crate::{
     farm::{Executor, add_fleet, came_through, job_in, on, without},
     record,
     shop::Shop,
-    tick,
 };
 
 fn farm() -> Shop {
@@ -33,13 +32,6 @@ fn farm() -> Shop {
 fn other_files(catalog: &mut serde_json::Value) {
     add_fleet(catalog);
     catalog["repository"]["digest"] = "d2".into();
-}
-
-fn minutes_pass(shop: &Shop, minutes: u32) {
-    for _ in 0..minutes {
-        tick(&shop.world);
-        shop.settle();
-    }
 }
 
 #[test]
@@ -190,7 +182,7 @@ fn heartbeats_keep_a_long_run_and_silence_interrupts_it_for_good() {
         (State::Running, "TASK", 7)
     );
 
-    minutes_pass(&shop, 1);
+    shop.minutes_pass(1);
     shop.assert_ended(run.command, State::Interrupted, "the executor fell silent");
     assert_eq!(executor.claim(), None);
     assert_eq!(executor.beat(&run), Answer::Continue);
@@ -216,14 +208,14 @@ fn a_command_says_when_no_executor_is_online_and_expires_if_none_comes() {
     assert!(is_online());
     executor.call(Call::Leave).unwrap();
     assert!(!is_online());
-    minutes_pass(&shop, 59);
+    shop.minutes_pass(59);
     assert_eq!(shop.state(id), State::Requested);
-    minutes_pass(&shop, 1);
+    shop.minutes_pass(1);
     shop.assert_ended(id, State::Expired, "no executor took it up");
 
     let id = shop.ask(&ROOT, on("site", "www"));
     executor.claim().unwrap();
-    minutes_pass(&shop, 1);
+    shop.minutes_pass(1);
     shop.assert_ended(id, State::Refused, "fell silent during the preview");
 }
 

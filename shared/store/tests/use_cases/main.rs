@@ -7,7 +7,10 @@ mod executors;
 mod farm;
 mod faults;
 mod gate;
+mod incidents;
 mod messages;
+mod model;
+mod pager;
 mod restore;
 mod runs;
 mod schema;
@@ -19,6 +22,7 @@ mod seed;
 mod shop;
 mod sweep;
 mod tenants;
+mod triggers;
 
 use std::sync::LazyLock;
 

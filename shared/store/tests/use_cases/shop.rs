@@ -92,7 +92,7 @@ pub fn change(operation: &str, target: &str, replicas: u32) -> Request {
 }
 
 impl Service {
-    fn answer(&mut self, request: &WebRequest) -> Option<WebReply> {
+    pub fn answer(&mut self, request: &WebRequest) -> Option<WebReply> {
         let header =
             |name| request.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone());
         let name = request.url.strip_prefix(&format!("{ORIGIN}/services/")).unwrap().to_owned();

@@ -120,6 +120,6 @@ fn an_idle_sweep_is_one_call_that_looks_only_at_due_rows() {
     let db = Rc::new(Explained(world.db.clone(), RefCell::default()));
     block_on(sweep(&Services { db: db.clone(), ..world.services() })).unwrap();
     let plan = db.1.take();
-    assert_eq!(plan.iter().filter(|step| step.contains("_due (due_at<?)")).count(), 4, "{plan:#?}");
+    assert_eq!(plan.iter().filter(|step| step.contains("_due (due_at<?)")).count(), 6, "{plan:#?}");
     assert!(!plan.iter().any(|step| step.contains("SCAN")), "{plan:#?}");
 }

@@ -3,9 +3,11 @@
 
 use std::collections::BTreeMap;
 
+use mnemose_domain::{alert::Sender, token::Token};
 use mnemose_store::{
     consumer::{Consumer, Delivery},
     fakes::World,
+    identity, incidents,
 };
 use serde_json::{Value, json};
 
@@ -40,7 +42,8 @@ const ALLOWED: &[(&str, &str)] = &[
     ("addMember setMemberRole removeMember setFeatureFlag removeFeatureFlag setFrozen", "admin other"),
     ("installArtifact enableArtifact disableArtifact uninstallArtifact", "admin other"),
     ("receipts record checkpoints story sealRecord", "admin login operator viewer agent other"),
-    ("fileReceipt", "admin operator other"),
+    ("incidents incident schedules healthChecks", "admin login operator viewer agent other"),
+    ("fileReceipt clearIncident", "admin operator other"),
     ("deadLetters", "admin login operator viewer agent other"),
     ("replayDeadLetter notificationKey testNotifications", "admin other"),
     ("delegateCloudProject revokeCloudProject", "admin other"),
@@ -76,11 +79,14 @@ impl Victim {
         let letter = Delivery { queue: "dlq".into(), id: "victims-letter".into(), body };
         futures::executor::block_on(Consumer::DeadLetters.consume(&admin.world.services(), &letter));
         futures::executor::block_on(admin.world.deliver());
+        let incident = raise_alert(admin);
         let tenant = admin.get("{ viewer { tenant { id } } }")["tenant"]["id"].clone();
         let arguments = [
             ("commandId", command.clone()),
             ("fileReceipt.input", r#"{ summary: "x" }"#.into()),
             ("id", command),
+            ("incident.id", incident.clone()),
+            ("clearIncident.id", incident),
             ("document", "{ format: 1 }".into()),
             ("first", "5".into()),
             ("baseVersion", "1".into()),
@@ -118,6 +124,19 @@ impl Victim {
             .map(|name| (name, r#""x""#.to_owned()));
         Self { id: tenant.as_str().unwrap().into(), arguments: arguments.into_iter().chain(texts).collect() }
     }
+}
+
+/// Gives the incident's id, as a literal.
+fn raise_alert(admin: &Actor) -> String {
+    let (services, token) = (admin.world.services(), admin.secret.parse::<Token>().unwrap().hash());
+    let body =
+        json!({ "alerts": [{ "status": "firing", "labels": { "alertname": "victims-alert" } }] }).to_string();
+    futures::executor::block_on(async {
+        let by =
+            identity::authenticate(&*services.db, &token, services.runtime.now()).await.unwrap().unwrap();
+        incidents::receive(&services, &by, Sender::Alertmanager, body.as_bytes()).await.unwrap();
+    });
+    admin.get("{ incidents { nodes { id } } }")["nodes"][0]["id"].to_string()
 }
 
 struct Schema(BTreeMap<String, Vec<Value>>);

@@ -24,7 +24,18 @@ fn every_list_is_a_connection_or_has_a_fixed_bound() {
         );
     }
     let by_the_catalogs_size = ["changes", "warnings", "targets", "testNotifications", "groups", "readings"];
-    let by_a_stated_limit = ["approvals", "history", "outcomes", "corsOrigins", "setCorsOrigins", "servers"];
+    let by_a_stated_limit = [
+        "approvals",
+        "history",
+        "outcomes",
+        "corsOrigins",
+        "setCorsOrigins",
+        "servers",
+        "schedules",
+        "healthChecks",
+        "evidenceIds",
+        "evidenceGaps",
+    ];
     let by_their_nature = ["permissions", "probeStorage", "story"];
     let bounded = [&by_the_catalogs_size[..], &by_a_stated_limit, &by_their_nature].concat();
     lists.retain(|name| !bounded.contains(&name.as_str().unwrap()));
