@@ -18,6 +18,10 @@ pub fn folder_of(kind: Kind) -> &'static str {
         Kind::Operation => "operations",
         Kind::Policy => "policies",
         Kind::Notification => "notifications",
+        Kind::AlertRule => "alert-rules",
+        Kind::Schedule => "schedules",
+        Kind::HealthCheck => "health-checks",
+        Kind::Model => "models",
         Kind::Fleet | Kind::Server | Kind::Repository => "fleets",
     }
 }
