@@ -6,6 +6,8 @@ use serde_json::{Map, Value};
 const CUTS: [(usize, usize); 6] = [(16_000, 200), (4_000, 100), (1_000, 50), (400, 20), (150, 8), (60, 3)];
 /// An object with no more keys than this is a record, and keeps them all.
 const RECORD_KEYS: usize = 24;
+const SHORT_BYTES: usize = 130;
+const LEFT_OUT: &str = "[left out for its size]";
 
 pub(super) fn fit(value: Value, max_bytes: usize) -> Value {
     let fits = |value: &Value| value.to_string().len() <= max_bytes;
@@ -13,7 +15,14 @@ pub(super) fn fit(value: Value, max_bytes: usize) -> Value {
         return value;
     }
     let mut shorter = CUTS.into_iter().map(|(bytes, items)| cut(&value, bytes, items));
-    shorter.find(fits).unwrap_or_else(|| "[left out for its size]".into())
+    shorter.find(fits).or_else(|| outline(&value).filter(fits)).unwrap_or_else(|| LEFT_OUT.into())
+}
+
+/// Only an object's own short fields, which is enough to say which thing it is.
+fn outline(value: &Value) -> Option<Value> {
+    let brief =
+        |field: &Value| if field.to_string().len() > SHORT_BYTES { LEFT_OUT.into() } else { field.clone() };
+    Some(value.as_object()?.iter().map(|(key, field)| (key.clone(), brief(field))).collect())
 }
 
 fn cut(value: &Value, bytes: usize, items: usize) -> Value {

@@ -18,8 +18,8 @@ pub(super) async fn list(
     arguments: &Arguments<'_>,
 ) -> Result<Value, Refusal> {
     let found = servers::list(&*services.db, by.tenant, &page::paging(arguments)?).await?;
-    let now = services.runtime.now();
-    let mut answer = page::show("servers", found, |server| describe_server(server, now));
+    let (now, share) = (services.runtime.now(), page::share(&found));
+    let mut answer = page::show("servers", found, |server| describe_server(server, now, share));
     let is_first_page = arguments.optional::<String>("after")?.is_none();
     if let Some(all) = Paging::new(MAX_PAGE.cast_signed(), None).filter(|_| is_first_page) {
         let executors = executors::list(services, by.tenant, &all).await?.items.into_iter().map(|executor| {
@@ -48,13 +48,19 @@ pub(super) async fn incidents(
     Ok(page::show("incidents", found, |incident| json!(incident)))
 }
 
-fn describe_server(Server { declared, environment, readings }: Server, now: Timestamp) -> Value {
+fn describe_server(
+    Server { declared, environment, readings }: Server,
+    now: Timestamp,
+    max_bytes: usize,
+) -> Value {
+    // A reading's data gives way first, so that its status and age are never what is cut.
+    let data_bytes = max_bytes / 2 / readings.len().max(1);
     let describe = |reading: Reading| {
         json!({
             "operation": reading.operation,
             "status": reading.status,
             "ageSeconds": now.duration_since(reading.observed_at).as_secs(),
-            "data": reading.data,
+            "data": fit(reading.data, data_bytes),
             "cause": reading.cause,
             "commandId": reading.command_id,
         })

@@ -27,7 +27,12 @@ pub(super) fn paging(arguments: &Arguments) -> Result<Paging, Refusal> {
 
 /// Each item is shortened by itself, since the cursor would skip one that was dropped.
 pub(super) fn show<T>(list: &str, page: Page<T>, describe: impl Fn(T) -> Value) -> Value {
-    let share = MAX_BYTES / page.items.len().max(1);
+    let share = share(&page);
     let items: Vec<_> = page.items.into_iter().map(|item| fit(describe(item), share)).collect();
     json!({ list: items, "nextPage": page.end_cursor.filter(|_| page.has_more) })
+}
+
+/// How many bytes each item may take.
+pub(super) fn share<T>(page: &Page<T>) -> usize {
+    MAX_BYTES / page.items.len().max(1)
 }

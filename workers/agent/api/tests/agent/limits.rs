@@ -7,9 +7,9 @@ use mnemose_store::{
     Runtime,
     fakes::{Fault, INJECTED},
 };
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::scene::{Member, SERVERS, installed, scaling};
+use crate::scene::{Member, SERVERS, catalog, installed, scaling};
 
 fn preview_of(diff: impl Fn(&str) -> String) -> Value {
     let world = installed();
@@ -67,4 +67,40 @@ fn a_failure_never_shows_its_cause_and_never_hides_the_id_of_a_recorded_request(
         let recorded = agent.call("list_commands", json!({}));
         assert_eq!(reply["result"]["structuredContent"]["id"], recorded["commands"][0]["id"], "step {step}");
     }
+}
+
+#[test]
+fn a_full_page_of_large_readings_still_names_each_server_and_its_status() {
+    let world = installed();
+    let agent = Member::agent(&world);
+    agent.call("run_facts", json!({ "target": "all", "reason": "r" }));
+    let data: Map<_, _> =
+        (0..40).map(|disk| (format!("disk{disk}"), json!({ "path": "x".repeat(90) }))).collect();
+    Member::new(&world, Role::Executor, Scope::Full).execute(|_| ServerReport {
+        checked: 1,
+        data: data.clone(),
+        ..ServerReport::default()
+    });
+
+    let servers = agent.call("list_fleet", json!({ "limit": 50 }))["servers"].clone();
+    assert!(servers.to_string().len() <= 40 * 1024);
+    assert_eq!([&servers[49]["name"], &servers[49]["readings"][0]["status"]], ["web49", "read"]);
+    let alone = agent.call("list_fleet", json!({ "limit": 1 }));
+    assert_eq!(alone["servers"][0]["readings"][0]["data"], json!(data));
+}
+
+#[test]
+fn a_full_page_of_large_inputs_still_has_each_commands_id() {
+    let world = installed();
+    let mut catalog = catalog();
+    catalog["operations"][2]["input"] = json!({ "additionalProperties": true });
+    Member::root(&world).apply(catalog);
+    let agent = Member::agent(&world);
+    let input: Map<_, _> = (0..24).map(|key| (format!("key{key}"), "x".repeat(100).into())).collect();
+    for _ in 0..50 {
+        agent.call("run_shop_status", json!({ "input": input, "reason": "r" }));
+    }
+    let page = agent.call("list_commands", json!({ "limit": 50 }))["commands"].clone();
+    assert!(page.to_string().len() <= 40 * 1024);
+    assert_eq!(page.as_array().unwrap().iter().filter(|command| command["id"].is_string()).count(), 50);
 }
