@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 import yaml
+from ansible.errors import AnsibleError
 from ansible.parsing.vault import VaultLib
 from ansible.plugins.loader import lookup_loader
 from mnemose_channel import Channel
@@ -36,7 +37,7 @@ class Secrets:
         self._watch_vault()
         self._watch_sops()
         for lookup in {lookup_loader.get(name, class_only=True) for name in PASSWORD_LOOKUPS}:
-            self._watch_passwords(lookup)
+            self._watch_passwords(lookup, repository)
         # A diff can show a secret that the playbook never reads, so all that can be opened is.
         passwords = loader._vault.secrets or []
         for _, password in passwords:
@@ -56,8 +57,17 @@ class Secrets:
 
         VaultLib.decrypt_and_get_vault_id = watched
 
-    def _watch_passwords(self, lookup: Any) -> None:
+    def _watch_passwords(self, lookup: Any, repository: str) -> None:
         run = lookup.run
+        write = run.__globals__["_write_password_file"]
+
+        def write_to_last(path: bytes, content: str) -> None:
+            is_new = not os.path.exists(path)
+            if is_new and os.path.realpath(os.fsdecode(path)).startswith(os.path.realpath(repository) + os.sep):
+                raise AnsibleError("a new password would be lost with this copy of the repository; use an absolute path")
+            write(path, content)
+
+        run.__globals__["_write_password_file"] = write_to_last
 
         def watched(*arguments: Any, **options: Any) -> Any:
             passwords = run(*arguments, **options)

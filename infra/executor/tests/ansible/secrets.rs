@@ -23,6 +23,8 @@ const USE: &str = r#"
     - debug: { msg: "{{ cached }} {{ lookup('community.sops.sops', 'late') }} {{ lookup('file', out ~ '/elsewhere').split('=') | last }}" }
     - debug:
         msg: "made {{ lookup('password', out ~ '/made') }} and {{ lookup('ansible.builtin.password', '/dev/null') }}."
+    - debug: { msg: "{{ lookup('password', 'credentials/' ~ inventory_hostname) }}" }
+      ignore_errors: true
     - set_stats: { per_host: true, data: { all: ["{{ sealed }}", "{{ in_file }}"] } }
     - fail: { msg: "refused {{ from_sops.key }}" }
 "#;
@@ -107,6 +109,7 @@ fn every_kind_of_secret_is_used_and_none_is_told() {
     assert_has(web.tasks[1].diff.as_ref().unwrap(), " key = ***\n+added\n");
     assert_has(&report.log, "*** *** \"***\\n\" bWU6***");
     assert_has(&report.log, "made *** and ***.");
+    assert_has(&report.log, "would be lost with this copy of the repository");
     assert_eq!(json!(web.data), json!({ "all": ["***", "***"] }));
     assert_eq!((web.status, web.tasks[2].message.as_deref()), (Status::Failed, Some("refused ***")));
     let told = json!(bench.gateway.script().calls).to_string() + &bench.state().replace("AGE-SECRET-KEY", "");
