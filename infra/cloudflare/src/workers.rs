@@ -67,6 +67,10 @@ pub enum Target {
         bucket_name: String,
     },
     SecretText,
+    Service {
+        service: String,
+        entrypoint: Option<String>,
+    },
     #[serde(other)]
     Other,
 }

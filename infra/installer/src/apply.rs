@@ -49,7 +49,7 @@ impl<'a> Applier<'a> {
     /// Migrations come first, so that code never meets an older schema.
     pub async fn deploy(&mut self) -> Result<()> {
         self.migrate().await?;
-        self.stage(&[Kind::Worker]).await?;
+        self.upload_workers().await?;
         self.stage(&[Kind::Consumer, Kind::DnsRecord, Kind::Route]).await
     }
 
@@ -63,16 +63,40 @@ impl<'a> Applier<'a> {
         Ok(())
     }
 
-    /// Makes the changes to these kinds, all at once. None is cut short when another fails, so that
-    /// the state knows of everything that was made.
+    /// A Worker waits only for those that it binds and that do not exist yet.
+    async fn upload_workers(&mut self) -> Result<()> {
+        let mut due = self.due(&[Kind::Worker]);
+        while !due.is_empty() {
+            let exists = |callee: Address| self.inventory.resources.contains_key(&callee);
+            let (waiting, ready): (Vec<_>, Vec<_>) = due.into_iter().partition(
+                |(_, resource)| matches!(resource, Resource::Worker(worker) if !worker.callees().all(exists)),
+            );
+            if ready.is_empty() {
+                // No order can help, and Cloudflare's refusal names the binding.
+                return self.make(&waiting).await;
+            }
+            self.make(&ready).await?;
+            due = waiting;
+        }
+        Ok(())
+    }
+
     async fn stage(&mut self, kinds: &[Kind]) -> Result<()> {
+        self.make(&self.due(kinds)).await
+    }
+
+    fn due(&self, kinds: &[Kind]) -> Vec<(&'a Change, &'a Resource)> {
         let (blueprint, plan) = (self.blueprint, self.plan);
         let due = plan
             .changes
             .iter()
             .filter(|change| kinds.contains(&change.address.kind) && change.action != Action::Restore);
-        let due: Vec<_> =
-            due.filter_map(|change| Some((change, blueprint.resources.get(&change.address)?))).collect();
+        due.filter_map(|change| Some((change, blueprint.resources.get(&change.address)?))).collect()
+    }
+
+    /// Makes these changes all at once. None is cut short when another fails, so that the state knows
+    /// of everything that was made.
+    async fn make(&mut self, due: &[(&Change, &Resource)]) -> Result<()> {
         if due.is_empty() {
             return Ok(());
         }

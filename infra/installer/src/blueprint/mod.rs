@@ -77,11 +77,15 @@ impl Blueprint {
         Ok(Self { environment: environment.clone(), choices: choices.clone(), site, resources })
     }
 
-    /// Tells the gateway where the console is reached, which on a local Cloudflare is not its hostname.
+    /// Tells the Workers that link to the console where it is reached, which on a local Cloudflare is
+    /// not its hostname.
     pub(crate) fn linking_to(mut self, console: &Url) -> Self {
-        let gateway = Kind::Worker.named(self.environment.name_of(GATEWAY));
-        if let Some(Resource::Worker(worker)) = self.resources.get_mut(&gateway) {
-            worker.set_variable(CONSOLE_URL_VARIABLE, console.origin().ascii_serialization());
+        for resource in self.resources.values_mut() {
+            if let Resource::Worker(worker) = resource
+                && worker.has_variable(CONSOLE_URL_VARIABLE)
+            {
+                worker.set_variable(CONSOLE_URL_VARIABLE, console.origin().ascii_serialization());
+            }
         }
         self
     }

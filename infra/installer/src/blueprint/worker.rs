@@ -53,6 +53,7 @@ struct Declared {
     kv_namespaces: Vec<Binding>,
     r2_buckets: Vec<Binding>,
     queues: Queues,
+    services: Vec<Binding>,
     assets: Option<Assets>,
     triggers: Triggers,
 }
@@ -60,7 +61,13 @@ struct Declared {
 #[derive(Debug, Clone, Deserialize)]
 struct Binding {
     binding: String,
-    #[serde(alias = "database_name", alias = "bucket_name", alias = "queue", alias = "id")]
+    #[serde(
+        alias = "database_name",
+        alias = "bucket_name",
+        alias = "queue",
+        alias = "service",
+        alias = "id"
+    )]
     target: String,
 }
 
@@ -166,6 +173,16 @@ impl Worker {
         self.facts.bindings.insert(name.into(), value);
     }
 
+    pub(super) fn has_variable(&self, name: &str) -> bool {
+        self.declared.vars.contains_key(name)
+    }
+
+    /// The other Workers that it binds, without which Cloudflare refuses its upload.
+    pub(crate) fn callees(&self) -> impl Iterator<Item = Address> {
+        let others = self.declared.services.iter().filter(|binding| binding.target != self.declared.name);
+        others.map(|binding| Kind::Worker.named(&binding.target))
+    }
+
     pub(super) fn set_key(&mut self, keying: &Keying) {
         self.set_variable(KEY_ID_VARIABLE, keying.id());
         if keying.known().is_none() && self.role == GATEWAY {
@@ -175,7 +192,7 @@ impl Worker {
         }
     }
 
-    /// Everything that this Worker binds or consumes, and its subscriptions.
+    /// The stores and queues that this Worker binds or consumes, and its subscriptions.
     pub(super) fn dependencies(&self) -> Vec<(Address, Resource)> {
         let resource = |kind| match kind {
             Kind::Database => Resource::Database,
@@ -183,8 +200,8 @@ impl Worker {
             Kind::Bucket => Resource::Bucket,
             _ => Resource::Queue,
         };
-        let mut all: Vec<_> =
-            self.declared.bound().map(|(_, target)| (target.clone(), resource(target.kind))).collect();
+        let bound = self.declared.bound().filter(|(_, target)| target.kind != Kind::Worker);
+        let mut all: Vec<_> = bound.map(|(_, target)| (target.clone(), resource(target.kind))).collect();
         for consumer in &self.declared.queues.consumers {
             let queues = consumer.dead_letter_queue.iter().chain([&consumer.queue]);
             all.extend(queues.map(|name| (Kind::Queue.named(name), Resource::Queue)));
@@ -224,6 +241,7 @@ impl Declared {
             (Kind::Namespace, &self.kv_namespaces),
             (Kind::Bucket, &self.r2_buckets),
             (Kind::Queue, &self.queues.producers),
+            (Kind::Worker, &self.services),
         ];
         kinds.into_iter().flat_map(|(kind, bindings)| {
             bindings.iter().map(move |binding| (binding.binding.as_str(), kind.named(&binding.target)))

@@ -10,6 +10,7 @@ use futures::future::try_join_all;
 use futures::try_join;
 use mnemose_cloudflare::Account;
 use mnemose_cloudflare::queues::Subscription;
+use workers::Deployed;
 pub use workers::Serving;
 
 use crate::blueprint::{
@@ -26,6 +27,8 @@ pub struct Inventory {
     pub resources: BTreeMap<Address, Live>,
     /// By Worker's name. One whose traffic is split between versions is left out.
     pub serving: BTreeMap<String, Serving>,
+    /// The Workers that each Worker binds.
+    pub callees: BTreeMap<String, BTreeSet<String>>,
     /// The audience tag of each Access application, by domain.
     pub audiences: BTreeMap<String, String>,
     /// Who signs the account's Access JWTs, where Access is used.
@@ -55,6 +58,17 @@ impl Inventory {
 
     pub(crate) fn holds_data(&self) -> bool {
         self.resources.keys().any(|address| address.kind.holds_data())
+    }
+
+    /// How many Workers lead to this one through their bindings. A caller has fewer than what it binds.
+    pub(crate) fn callers_of(&self, worker: &str) -> usize {
+        let (mut reached, mut pending) = (BTreeSet::from([worker]), vec![worker]);
+        while let Some(callee) = pending.pop() {
+            let callers = self.callees.iter().filter(|(_, callees)| callees.contains(callee));
+            pending
+                .extend(callers.map(|(caller, _)| caller.as_str()).filter(|caller| reached.insert(caller)));
+        }
+        reached.len() - 1
     }
 
     /// Names the install key that the Workers were deployed with.
@@ -122,13 +136,19 @@ impl Observer<'_> {
         let mut resources = BTreeMap::new();
         resources.extend(found);
 
-        let mut serving = BTreeMap::new();
-        let workers = self.names(Kind::Worker).map(|name| workers::observe(self.account, name, &resources));
-        for (name, facts, version) in try_join_all(workers).await?.into_iter().flatten() {
-            resources.insert(Kind::Worker.named(&name), Live::new(&name, facts.fields()));
-            serving.extend(version.map(|version| (name, version)));
+        let workers = self.names(Kind::Worker).map(|name| Deployed::find(self.account, name));
+        let workers: Vec<_> = try_join_all(workers).await?.into_iter().flatten().collect();
+        // All are listed before any is described, since one may bind another.
+        resources.extend(workers.iter().map(|worker| (Kind::Worker.named(worker.name), Live::default())));
+        let mut inventory = Inventory { resources, audiences, issuer, ..Inventory::default() };
+        for worker in workers {
+            let name = worker.name;
+            let (facts, serving) = worker.describe(&inventory.resources);
+            inventory.resources.insert(Kind::Worker.named(name), Live::new(name, facts.fields()));
+            inventory.serving.extend(serving.map(|serving| (name.to_owned(), serving)));
+            inventory.callees.insert(name.to_owned(), worker.callees());
         }
-        Ok(Inventory { resources, serving, audiences, issuer })
+        Ok(inventory)
     }
 
     fn names(&self, kind: Kind) -> impl Iterator<Item = &str> {

@@ -1,8 +1,8 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::try_join;
 use mnemose_cloudflare::Account;
-use mnemose_cloudflare::workers::{Target, Version};
+use mnemose_cloudflare::workers::{Exposure, Target, Version};
 use mnemose_domain::key::KEY_SECRET;
 use mnemose_domain::system::BUILD_VARIABLE;
 use serde::{Deserialize, Serialize};
@@ -38,41 +38,59 @@ impl Serving {
     }
 }
 
-pub(super) async fn observe(
-    account: &Account,
-    name: &str,
-    resources: &BTreeMap<Address, Live>,
-) -> Result<Option<(String, WorkerFacts, Option<Serving>)>> {
-    let Some(traffic) = account.traffic(name).await? else { return Ok(None) };
-    let version = async {
-        match traffic.as_slice() {
-            [only] => account.version(name, &only.version_id).await.map(Some),
-            _ => Ok(None),
-        }
-    };
-    let (version, crons, exposure) = try_join!(version, account.crons(name), account.exposure(name))?;
+/// A Worker as the account tells of it.
+pub(super) struct Deployed<'a> {
+    pub name: &'a str,
+    /// The one that takes all its traffic, or how many share it.
+    version: Result<Version, usize>,
+    crons: Vec<String>,
+    exposure: Exposure,
+}
 
-    let facts = match &version {
-        Some(version) => facts_of(version, resources),
-        None => WorkerFacts {
-            code: format!("split between {} versions", traffic.len()),
-            ..WorkerFacts::default()
-        },
-    };
-    let serving = version.map(|version| Serving {
-        is_by_hand: !version.message().is_some_and(|message| message.starts_with(MARK)),
-        version_id: version.id,
-        build: facts.bindings.get(BUILD_VARIABLE).cloned(),
-        key_id: facts.bindings.get(KEY_ID_VARIABLE).cloned(),
-        holds_key: facts.bindings.contains_key(KEY_SECRET),
-    });
-    let facts = WorkerFacts {
-        crons,
-        workers_dev: exposure.enabled,
-        preview_urls: exposure.previews_enabled,
-        ..facts
-    };
-    Ok(Some((name.to_owned(), facts, serving)))
+impl<'a> Deployed<'a> {
+    pub async fn find(account: &Account, name: &'a str) -> Result<Option<Self>> {
+        let Some(traffic) = account.traffic(name).await? else { return Ok(None) };
+        let version = async {
+            match traffic.as_slice() {
+                [only] => account.version(name, &only.version_id).await.map(Ok),
+                shares => Ok(Err(shares.len())),
+            }
+        };
+        let (version, crons, exposure) = try_join!(version, account.crons(name), account.exposure(name))?;
+        Ok(Some(Self { name, version, crons, exposure }))
+    }
+
+    pub fn describe(&self, resources: &BTreeMap<Address, Live>) -> (WorkerFacts, Option<Serving>) {
+        let facts = match &self.version {
+            Ok(version) => facts_of(version, resources),
+            Err(shares) => {
+                WorkerFacts { code: format!("split between {shares} versions"), ..WorkerFacts::default() }
+            }
+        };
+        let serving = self.version.as_ref().ok().map(|version| Serving {
+            is_by_hand: !version.message().is_some_and(|message| message.starts_with(MARK)),
+            version_id: version.id.clone(),
+            build: facts.bindings.get(BUILD_VARIABLE).cloned(),
+            key_id: facts.bindings.get(KEY_ID_VARIABLE).cloned(),
+            holds_key: facts.bindings.contains_key(KEY_SECRET),
+        });
+        let facts = WorkerFacts {
+            crons: self.crons.clone(),
+            workers_dev: self.exposure.enabled,
+            preview_urls: self.exposure.previews_enabled,
+            ..facts
+        };
+        (facts, serving)
+    }
+
+    pub fn callees(&self) -> BTreeSet<String> {
+        let bindings = self.version.iter().flat_map(|version| &version.resources.bindings);
+        let callees = bindings.filter_map(|binding| match &binding.target {
+            Target::Service { service, .. } => Some(service.clone()),
+            _ => None,
+        });
+        callees.collect()
+    }
 }
 
 fn facts_of(version: &Version, resources: &BTreeMap<Address, Live>) -> WorkerFacts {
@@ -94,6 +112,10 @@ fn facts_of(version: &Version, resources: &BTreeMap<Address, Live>) -> WorkerFac
             Target::KvNamespace { namespace_id } => describe(Kind::Namespace, namespace_id),
             Target::R2Bucket { bucket_name } => describe(Kind::Bucket, bucket_name),
             Target::Queue { queue_name } => describe(Kind::Queue, queue_name),
+            Target::Service { service, entrypoint } => match entrypoint.as_deref() {
+                None | Some("" | "default") => describe(Kind::Worker, service),
+                Some(entrypoint) => format!("{entrypoint} of {}", describe(Kind::Worker, service)),
+            },
             Target::PlainText { text } => text.clone(),
             Target::Assets => WorkerFacts::ASSETS.to_owned(),
             Target::SecretText if binding.name == KEY_SECRET => WorkerFacts::SECRET.to_owned(),

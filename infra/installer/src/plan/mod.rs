@@ -3,6 +3,7 @@
 mod ownership;
 pub(crate) mod seed;
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use mnemose_domain::system::VERSION_KEY;
@@ -163,5 +164,10 @@ pub(crate) fn deletions(
 ) -> Vec<Change> {
     let is_ours = |address: &Address| Standing::of(address, inventory, owned).ours().is_some();
     let doomed = inventory.resources.keys().rev().filter(|address| is_picked(address) && is_ours(address));
-    doomed.map(|address| Change::bare(Action::Delete, address.clone())).collect()
+    let mut doomed: Vec<_> = doomed.collect();
+    // A Worker cannot be deleted while another binds it.
+    doomed.sort_by_key(|Address { kind, name }| {
+        (Reverse(*kind), if *kind == Kind::Worker { inventory.callers_of(name) } else { 0 })
+    });
+    doomed.into_iter().map(|address| Change::bare(Action::Delete, address.clone())).collect()
 }

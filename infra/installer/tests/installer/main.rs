@@ -12,3 +12,4 @@ mod operator;
 mod planning;
 mod refusal;
 mod releases;
+mod services;

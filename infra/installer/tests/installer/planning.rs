@@ -93,7 +93,10 @@ async fn each_kind_of_drift_is_named_and_repaired() {
                 "Update KV key auth:trusted_audiences: value",
             ],
         ),
-        (|cloud| drop(cloud.workers.remove(AGENT)), &["Create Worker mnemose-agent-dev"]),
+        (
+            |cloud| drop(cloud.workers.remove(AGENT)),
+            &["Create Worker mnemose-agent-dev", "Update Worker mnemose-gateway-dev: binding.AGENT"],
+        ),
         (|cloud| _ = cloud.upload_by_hand(GATEWAY), &["Update Worker mnemose-gateway-dev: code"]),
         (
             |cloud| cloud.upload_by_hand(GATEWAY).bindings.retain(|binding| binding["name"] != "REPORTS"),

@@ -65,9 +65,12 @@ impl Cloud {
             return Ok(self.workers.keys().map(|name| json!({ "id": name })).collect());
         };
         let consumes = self.all(Consumer).any(|consumer| consumer["script_name"] == *name);
+        let mut bindings = self.workers.values().flat_map(|worker| &worker.serving().bindings);
+        let is_bound = bindings.any(|binding| binding["service"] == *name);
         let worker = self.worker(name)?;
         Ok(match (method, rest) {
             ("DELETE", []) if consumes => return Err(Refusal::new(403, 10064, "it consumes a queue")),
+            ("DELETE", []) if is_bound => return Err(Refusal::new(400, 10142, "another Worker binds it")),
             ("DELETE", []) => {
                 self.workers.remove(*name);
                 Value::Null

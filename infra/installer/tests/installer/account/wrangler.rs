@@ -99,6 +99,7 @@ impl Cloud {
             "kv_namespace" => self.item(Namespace, text(&binding["namespace_id"])).is_ok(),
             "r2_bucket" => self.named(Bucket, text(&binding["bucket_name"])).is_some(),
             "queue" => self.named(Queue, text(&binding["queue_name"])).is_some(),
+            "service" => self.workers.contains_key(text(&binding["service"])),
             _ => true,
         }
     }
@@ -110,6 +111,7 @@ fn bindings(config: &Value) -> Vec<Value> {
         (&config["kv_namespaces"], "kv_namespace", "id", "namespace_id"),
         (&config["r2_buckets"], "r2_bucket", "bucket_name", "bucket_name"),
         (&config["queues"]["producers"], "queue", "queue", "queue_name"),
+        (&config["services"], "service", "service", "service"),
     ];
     let stores = stores.into_iter().flat_map(|(declared, kind, from, to)| {
         each(declared)
