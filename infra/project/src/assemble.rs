@@ -10,9 +10,10 @@ use serde_json::{Value, from_value, json};
 use crate::{Problem, Project, ansible::Survey, shape::Shaped, spelling};
 
 /// The checks of other fields read these, so nothing can be concluded while one has a stand-in.
-const DECISIVE: [&str; 19] = [
+const DECISIVE: [&str; 21] = [
     "additionalProperties",
     "ansible",
+    "audit",
     "environment",
     "expect",
     "http",
@@ -26,6 +27,7 @@ const DECISIVE: [&str; 19] = [
     "run",
     "safe",
     "show",
+    "target",
     "targets",
     "timeout",
     "type",
@@ -152,6 +154,10 @@ fn add(catalog: &mut Catalog, resource: &Declared) -> serde_json::Result<()> {
         Kind::Policy => catalog.policies.push(from_value(fields)?),
         Kind::Notification => catalog.notifications.push(from_value(fields)?),
         Kind::Fleet => catalog.fleets.push(from_value(fields)?),
+        Kind::AlertRule => catalog.alert_rules.push(from_value(fields)?),
+        Kind::Schedule => catalog.schedules.push(from_value(fields)?),
+        Kind::HealthCheck => catalog.health_checks.push(from_value(fields)?),
+        Kind::Model => catalog.models.push(from_value(fields)?),
         Kind::Server | Kind::Repository => {}
     }
     Ok(())
@@ -165,7 +171,10 @@ fn may_need_servers(fault: &Fault) -> bool {
 fn may_be_unread(fault: &Fault, unread: &[(Kind, Option<String>)]) -> bool {
     let Some(missing) = &fault.missing else { return false };
     let may_be = |name: &Option<String>| name.is_none() || missing.name.is_none() || *name == missing.name;
-    unread.iter().any(|(kind, name)| *kind == missing.kind && may_be(name))
+    // A schedule's target may be a fleet's server or a declared target.
+    let may_be_target = fault.kind == Kind::Schedule && missing.kind == Kind::Fleet;
+    let is_needed = |kind| kind == missing.kind || (may_be_target && kind == Kind::Target);
+    unread.iter().any(|(kind, name)| is_needed(*kind) && may_be(name))
 }
 
 /// The name that may have been meant, or where the twin of a name is.

@@ -90,9 +90,13 @@ impl Source {
                 let group = version.split('/').next().unwrap_or_default().trim_matches([' ', '"', '\'']);
                 spelling::closest(group, ["mnemose"]).is_some()
             }
-            (_, Some(kind)) => Kind::ALL.iter().any(|ours| {
-                kind.split(|letter: char| !letter.is_alphabetic()).any(|word| word == ours.to_string())
-            }),
+            (_, Some(kind)) => {
+                let words: Vec<_> = kind.split(|letter: char| !letter.is_alphabetic()).collect();
+                let pairs = words.windows(2).map(<[_]>::concat);
+                let mut spellings = words.iter().map(ToString::to_string).chain(pairs);
+                spellings
+                    .any(|word| Kind::ALL.iter().any(|ours| word.eq_ignore_ascii_case(&format!("{ours:?}"))))
+            }
             _ => {
                 let is_known = |(key, _): &(&str, &str)| schema::of(home)["properties"].get(key).is_some();
                 tops.len() > 1 && top("name").is_some() && tops.iter().all(is_known)

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use mnemose_catalog::{
     Kind,
     fleet::Fleet,
+    operator::{AlertRule, Model},
     resource::{Notification, Operation, Origin, Policy, Target},
+    triggers::{HealthCheck, Schedule},
 };
 use schemars::{Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::{Value, json};
@@ -13,7 +15,11 @@ use serde_json::{Value, json};
 use crate::API_VERSION;
 
 pub fn file_name(kind: Kind) -> String {
-    format!("{kind}.json")
+    format!("{}.json", slug(kind))
+}
+
+fn slug(kind: Kind) -> String {
+    kind.to_string().replace(' ', "-")
 }
 
 /// The file as it is published.
@@ -35,9 +41,13 @@ fn generate(kind: Kind) -> Value {
         Kind::Operation => generator.into_root_schema_for::<Operation>(),
         Kind::Policy => generator.into_root_schema_for::<Policy>(),
         Kind::Notification => generator.into_root_schema_for::<Notification>(),
+        Kind::AlertRule => generator.into_root_schema_for::<AlertRule>(),
+        Kind::Schedule => generator.into_root_schema_for::<Schedule>(),
+        Kind::HealthCheck => generator.into_root_schema_for::<HealthCheck>(),
+        Kind::Model => generator.into_root_schema_for::<Model>(),
         Kind::Fleet | Kind::Server | Kind::Repository => generator.into_root_schema_for::<Fleet>(),
     });
-    schema["$id"] = format!("urn:mnemose:v1:{kind}").into();
+    schema["$id"] = format!("urn:mnemose:v1:{}", slug(kind)).into();
     schema["properties"]["apiVersion"] =
         json!({ "description": "The version of this format.", "type": "string", "const": API_VERSION });
     schema["properties"]["kind"] = json!({ "description": "What the document declares.", "type": "string", "const": format!("{kind:?}") });

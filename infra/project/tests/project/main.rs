@@ -4,6 +4,7 @@
 mod adoption;
 mod errors;
 mod limits;
+mod operator;
 mod published;
 mod saving;
 

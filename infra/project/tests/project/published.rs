@@ -57,7 +57,7 @@ fn what_a_new_project_has_commented_out_is_valid_too() {
 fn an_existing_project_gets_only_the_schemas_that_it_lacks() {
     let shop = Shop::new();
     let before = shop.write("schemas/mnemose/v1/origin.json", "mine").catalog();
-    assert_eq!(starter::lay_out(shop.0.path(), None).unwrap().added.len(), 5);
+    assert_eq!(starter::lay_out(shop.0.path(), None).unwrap().added.len(), Kind::ALL.len() - 1);
     assert_eq!((shop.catalog(), shop.text("schemas/mnemose/v1/origin.json")), (before, "mine".into()));
     assert!(starter::lay_out(shop.0.path(), None).unwrap().added.is_empty());
 }
