@@ -15,13 +15,15 @@ CREATE TABLE incidents (
   course       TEXT NOT NULL DEFAULT '{}',
   version      INTEGER NOT NULL DEFAULT 1,
   closed_at    INTEGER,
+  -- Until it closes, or a later spell of its alert takes its place.
+  is_current   INTEGER NOT NULL DEFAULT 1,
   due_at       INTEGER,
   resends      INTEGER NOT NULL DEFAULT 0,
   PRIMARY KEY (tenant_id, id)
 ) STRICT;
 
 -- This is what folds an alert's repeats into one incident.
-CREATE UNIQUE INDEX incidents_open ON incidents (tenant_id, fingerprint) WHERE closed_at IS NULL;
+CREATE UNIQUE INDEX incidents_open ON incidents (tenant_id, fingerprint) WHERE is_current;
 
 CREATE INDEX incidents_by_alert ON incidents (tenant_id, fingerprint, opened_at);
 

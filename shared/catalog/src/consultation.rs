@@ -17,7 +17,7 @@ use crate::{
 
 const MAX_FINDING_CHARS: usize = 8000;
 const MAX_SERVERS: usize = 200;
-const MAX_TOKENS: u32 = 2000;
+const MAX_TOKENS: u32 = 4000;
 
 const BRIEF: &str = "You help the people who run some servers. An alert has fired. Diagnose it from the \
     evidence, and propose the one operation that is most likely to mend it, or none if you are not sure. \
@@ -58,6 +58,13 @@ pub fn finding(Command { request, terms, progress, .. }: &Command, result: Optio
     })
 }
 
+/// The error has the endpoint's own words, if it gave any.
+pub fn check_accepted(reply: &Reply) -> Result<(), String> {
+    let said = ["/error/message", "/errors/0/message"].iter().find_map(|pointer| reply.at(pointer).ok());
+    let said = said.map(|message| format!(", and it says {message}")).unwrap_or_default();
+    Call::default().check_status(reply).map_err(|cause| format!("at its endpoint, {cause}{said}"))
+}
+
 impl Catalog {
     /// `fault` is what was wrong with the answer before.
     pub fn question(
@@ -82,14 +89,20 @@ impl Catalog {
             { "role": "system", "content": format!("{BRIEF}\n\n{known}") },
             { "role": "user", "content": seen.to_string() },
         ]);
+        // OpenAI's reasoning models refuse the older name, and Workers AI documents only that.
+        let is_workers_ai = ["/ai/v1/", "/workers-ai/"].iter().any(|part| model.path.contains(part));
+        let limit = if is_workers_ai { "max_tokens" } else { "max_completion_tokens" };
         // The body is one value, so nothing in it is read as a template.
-        let body = json!({ "model": model.model, "messages": messages, "max_completion_tokens": MAX_TOKENS });
+        let body = json!({ "model": model.model, "messages": messages, limit: MAX_TOKENS });
         let call = Call { method: Method::Post, json: Some("{{ body }}".into()), ..Call::get(&model.path) };
         call.render(origin, &Values::default().with("body", body))
     }
 
     /// The error is fit to send back to the model. Its remedy has yet to be planned.
     pub fn advice(&self, reply: &Reply) -> Result<Advice, String> {
+        if reply.at("/choices/0/finish_reason").is_ok_and(|reason| reason == "length") {
+            return Err(format!("it was cut off at {MAX_TOKENS} tokens"));
+        }
         let content = reply.at("/choices/0/message/content")?.as_str().unwrap_or_default();
         // Models think aloud, and fence their JSON, however they are asked not to.
         let content = content.rsplit("</think>").next().unwrap_or_default();

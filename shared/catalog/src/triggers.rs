@@ -6,7 +6,7 @@ use croner::{
     Cron,
     parser::{CronParser, FixedTimeRule, Seconds, Year},
 };
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 use mnemose_domain::{
     alert::{Sender, Signal},
     request::Request,
@@ -73,6 +73,14 @@ pub struct HealthCheck {
     pub labels: BTreeMap<String, String>,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Unhealthy {
+    #[error("{0}")]
+    Failed(String),
+    #[error("it could not be sent: {0}")]
+    Unsent(String),
+}
+
 fn utc() -> String {
     "UTC".into()
 }
@@ -88,6 +96,16 @@ impl Catalog {
 }
 
 impl Schedule {
+    /// On the first day that it has any, and counted no further than `limit`.
+    pub(crate) fn turns_a_day(&self, limit: usize) -> usize {
+        let Some(first) = self.next_after(Timestamp::UNIX_EPOCH) else { return 0 };
+        let turns = std::iter::successors(Some(first), |time| self.next_after(*time));
+        turns
+            .take_while(|time| time.duration_since(first) < SignedDuration::from_hours(24))
+            .take(limit)
+            .count()
+    }
+
     /// A time that the clocks skip comes just after the gap, and one that they repeat comes once.
     pub fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
         let local = time.to_zoned_datetime(self.zone().ok()?);
@@ -130,12 +148,20 @@ impl HealthCheck {
         Call { expect: self.expect.clone(), ..Call::get(&self.path) }
     }
 
-    /// With a cause, it is firing.
-    pub fn signal(&self, cause: Option<&str>) -> Signal {
-        let mut labels = self.labels.clone();
-        labels
-            .extend([("alertname".into(), "HealthCheckFailed".into()), ("check".into(), self.name.clone())]);
-        let annotations = cause.map(|cause| ("summary".into(), cause.into())).into_iter().collect();
-        Signal::new(Sender::HealthCheck, labels, annotations, cause.is_some())
+    /// A check that was not sent says nothing of the service, and so must not set off its remedy.
+    pub fn signals(&self, verdict: &Result<(), Unhealthy>) -> Vec<Signal> {
+        let signal = |name: &str, cause: Option<&String>| {
+            let mut labels = self.labels.clone();
+            labels.extend([("alertname".into(), name.into()), ("check".into(), self.name.clone())]);
+            let annotations = cause.map(|cause| ("summary".into(), cause.clone())).into_iter().collect();
+            Signal::new(Sender::HealthCheck, labels, annotations, cause.is_some())
+        };
+        match verdict {
+            Ok(()) => vec![signal("HealthCheckFailed", None), signal("HealthCheckUnsent", None)],
+            Err(Unhealthy::Failed(cause)) => {
+                vec![signal("HealthCheckFailed", Some(cause)), signal("HealthCheckUnsent", None)]
+            }
+            Err(Unhealthy::Unsent(cause)) => vec![signal("HealthCheckUnsent", Some(cause))],
+        }
     }
 }

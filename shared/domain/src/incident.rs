@@ -10,7 +10,7 @@ use crate::{
     lifecycle::{self, Progress},
 };
 
-/// How long a decision waits for its evidence.
+/// How long a decision waits for its evidence, and a remedy for an executor or its target.
 pub const PATIENCE: SignedDuration = SignedDuration::from_mins(5);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -102,8 +102,12 @@ impl Incident {
 
         let Course { state, until, .. } = self.course;
         let (is_firing, is_due) = (self.cleared_at.is_none(), until.is_none_or(|until| until <= now));
+        // A remedy that is between two attempts may have acted, so it is left to finish.
+        let is_under_way = remedy.is_some_and(|remedy| remedy.attempts > 0 && !remedy.state.is_final());
+        let is_stuck = remedy.is_some_and(|remedy| remedy.current_lease().is_none());
         match (state, remedy.map(|remedy| remedy.state), cool_at.filter(|time| *time > now)) {
-            (Closed, ..) | (_, Some(Remedy::Running | Remedy::Verifying), _) => Move::Wait(None),
+            (Closed, ..) => Move::Wait(None),
+            _ if is_under_way => Move::Wait(None),
             _ if !is_firing => Move::Close,
 
             (New, _, Some(time)) => Move::CoolDown(time),
@@ -116,10 +120,17 @@ impl Incident {
                 let cause = remedy.and_then(|remedy| remedy.failure.as_deref());
                 Move::Escalate(format!("its remedy ended {end}: {}", cause.unwrap_or_default()))
             }
+            (Proposed, Some(Remedy::Requested | Remedy::Approved), _) if is_due && is_stuck => {
+                Move::Escalate(
+                    "its remedy cannot start: no executor has taken it, or its target is locked".into(),
+                )
+            }
             (Watching, ..) if is_due => {
                 Move::Escalate("its remedy verified, yet the alert has not cleared".into())
             }
-            (Gathering | Diagnosing | Proposed | Watching | NeedsPerson, ..) => Move::Wait(until),
+            (Gathering | Diagnosing | Proposed | Watching | NeedsPerson, ..) => {
+                Move::Wait(until.filter(|_| !is_due))
+            }
         }
     }
 }

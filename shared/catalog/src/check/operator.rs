@@ -3,7 +3,14 @@
 use std::ops::RangeInclusive;
 
 use jiff::{SignedDuration, Timestamp};
-use mnemose_domain::{id::CommandId, system::Profile, terms::Risk, text};
+use mnemose_domain::{
+    alert::{Alert, Sender},
+    id::CommandId,
+    request::Request,
+    system::Profile,
+    terms::Risk,
+    text,
+};
 use serde_json::{Value, json};
 
 use super::{Spot, calls, secrets};
@@ -58,6 +65,7 @@ fn check_step(spot: &Spot, catalog: &Catalog, (rule, step): (&AlertRule, &Step),
     );
     spot.at("operation")
         .require(!is_remedy || risk != Risk::Read, "a read mends nothing; list it under `evidence`");
+    let faults_before = spot.faults.borrow().len();
     check_input(&spot.at("input"), &input, step);
 
     let targets = catalog.operation(&step.operation).map_or(0, |operation| operation.targets.len());
@@ -67,11 +75,23 @@ fn check_step(spot: &Spot, catalog: &Catalog, (rule, step): (&AlertRule, &Step),
         "its operation has several targets; give it, or the rule, a `target`",
     );
     spot.at("target").require(targets > 0 || step.target.is_none(), "its operation takes no target");
+
+    // A step that needs nothing of the alert can be tried now.
+    let blank = Alert { sender: Sender::Alertmanager, labels: [].into(), annotations: [].into() };
+    let is_sound = spot.faults.borrow().len() == faults_before && is_remedy == (risk != Risk::Read);
+    if let Some(request) = rule.request(step, &blank, catalog).ok().filter(|_| is_sound) {
+        rehearse(spot, catalog, &request);
+    }
 }
 
-/// Only the names can be checked, since the values come with the alert.
+/// The values may come with the alert.
 fn check_input(spot: &Spot, schema: &InputSchema, step: &Step) {
-    for name in step.input.keys() {
+    for (name, value) in &step.input {
+        let is_text = value.as_str().is_some_and(|text| text.contains("{{"));
+        spot.at(name).require(
+            !is_text || schema.takes_text(name),
+            "an alert holds only text, and this input takes none",
+        );
         spot.at(name).require(
             !schema.is_closed() || schema.declares(name),
             format_args!("{} has no such input", step.operation),
@@ -102,9 +122,12 @@ pub(super) fn check_schedule(spot: &Spot, catalog: &Catalog, schedule: &Schedule
             .require(schedule.next_after(Timestamp::UNIX_EPOCH).is_some(), "it names no time that exists"),
     }
     secrets::check_fields(&spot.at("input"), &Value::Object(schedule.input.clone()));
-    let request = schedule.request();
+    rehearse(spot, catalog, &schedule.request());
+}
+
+fn rehearse(spot: &Spot, catalog: &Catalog, request: &Request) {
     spot.check(request.check());
-    match catalog.plan(CommandId::derived_from(""), &request, Profile::Solo) {
+    match catalog.plan(CommandId::derived_from(""), request, Profile::Solo) {
         Ok(_) => {}
         Err(Unplannable::Undeclared { operation, .. }) => {
             spot.at("operation").refers(Kind::Operation, &operation, false)

@@ -140,6 +140,14 @@ impl InputSchema {
         self.required.iter().flatten().map(String::as_str).filter(move |name| !has_default(name))
     }
 
+    pub(crate) fn takes_text(&self, name: &str) -> bool {
+        let types = self
+            .properties()
+            .find(|(known, _)| *known == name)
+            .and_then(|(_, schema)| schema.r#type.as_ref());
+        types.is_none_or(|types| types.all().contains(&Type::String))
+    }
+
     /// Whether it takes no other properties than those that it lists.
     pub(crate) fn is_closed(&self) -> bool {
         matches!(self.additional_properties, None | Some(Others::Allowed(false)))

@@ -40,6 +40,12 @@ fn what_would_fail_when_it_is_needed_is_refused_when_it_is_declared() {
         ),
         (&rule, json!({ "target": null }), "remedy: its operation has several targets"),
         (&rule, json!({ "diagnosis": "{{ labels.job }}" }), "diagnosis: labels.job is not known"),
+        (&rule, json!({ "target": "wbe" }), "remedy.target: scale needs one of"),
+        (
+            &rule,
+            json!({ "remedy": { "operation": "scale", "input": { "size": "{{ alert.labels.n }}" } } }),
+            "remedy.input.size: an alert holds only text",
+        ),
         (&rule, json!({ "coolDown": "25h" }), "coolDown: it must be from"),
         (&schedule, json!({ "cron": "0 0 3 * * *" }), "cron: it is five fields"),
         (&schedule, json!({ "cron": "0 0 30 2 *" }), "cron: it names no time"),
@@ -103,4 +109,13 @@ fn a_daily_time_comes_once_on_the_days_that_the_clocks_change() {
         turns("2027-10-30T00:00Z"),
         ["2027-10-30T00:30:00Z", "2027-10-31T00:30:00Z", "2027-11-01T01:30:00Z"]
     );
+}
+
+#[test]
+fn apply_warns_of_a_schedule_that_would_use_up_the_free_plan() {
+    let warnings = |cron: &str| {
+        let scheduled = edited(json!({ "/schedules": [{ "name": "s", "cron": cron, "operation": "look" }] }));
+        edited(json!({})).changes_to(&scheduled).remove(0).warnings.len()
+    };
+    assert_eq!(["*/15 * * * *", "*/5 * * * MON"].map(warnings), [0, 1]);
 }

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use mnemose_catalog::{
     Catalog, consultation,
-    http::{Call, Reply, Text},
+    http::{Reply, Text},
     operator::Model,
 };
 use mnemose_domain::{
@@ -124,7 +124,7 @@ async fn ask(
             catalog.question((model, origin), &incident.alert, findings, incident.course.fault.as_deref())?;
         let reply = opened?.send(services, &question, TIME_LIMIT).await;
         let reply = reply.map_err(|error| format!("its endpoint gave no reply: {}", error.cause()))?;
-        Call::default().check_status(&reply).map_err(|cause| format!("at its endpoint, {cause}"))?;
+        consultation::check_accepted(&reply)?;
         Ok(reply)
     }
     .await)

@@ -5,7 +5,7 @@ use mnemose_catalog::Catalog;
 use mnemose_domain::{
     act::Act,
     id::CommandId,
-    incident::{Incident, State},
+    incident::{Incident, PATIENCE, State},
     lifecycle,
     request::Request,
     source::{Grounding, Source},
@@ -74,7 +74,7 @@ impl<'a> Decision<'a> {
             ..remedy
         };
         self.incident.course.remedy = Some(self.request(request)?);
-        self.enter(State::Proposed, None);
+        self.enter(State::Proposed, Some(self.now + PATIENCE));
         Ok(())
     }
 

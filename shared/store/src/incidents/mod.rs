@@ -22,7 +22,7 @@ use mnemose_domain::{
 
 pub(crate) use self::{
     answer::advance,
-    intake::{note, note_and_wake},
+    intake::{clear_orphans, note, note_and_wake},
 };
 pub use self::{
     intake::{Intake, MAX_OPEN, receive},

@@ -44,7 +44,7 @@ pub async fn list(
     paging: &Paging,
 ) -> Result<Page<Incident>, Refusal> {
     let (index, condition) = match open {
-        Some(true) => ("INDEXED BY incidents_open", "AND closed_at IS NULL"),
+        Some(true) => ("INDEXED BY incidents_open", "AND is_current"),
         Some(false) => ("", "AND closed_at IS NOT NULL"),
         None => ("", ""),
     };
@@ -89,7 +89,7 @@ pub(super) fn has_changed(incident: &Incident) -> Statement {
 
 pub(super) fn update(incident: &Incident, due_at: Option<Timestamp>, now: Timestamp) -> Statement {
     sql!(
-        "UPDATE incidents SET course = ?3, closed_at = ?4, due_at = ?5, version = version + 1, resends = 0
+        "UPDATE incidents SET course = ?3, closed_at = ?4, is_current = is_current AND ?4 IS NULL, due_at = ?5, version = version + 1, resends = 0
          WHERE tenant_id = ?1 AND id = ?2",
         incident.tenant,
         incident.id,

@@ -5,7 +5,12 @@ use std::collections::BTreeMap;
 
 use futures::future::join_all;
 use jiff::{SignedDuration, Timestamp};
-use mnemose_catalog::{Catalog, Values, http::Text, resource::Origin, triggers::HealthCheck};
+use mnemose_catalog::{
+    Catalog, Values,
+    http::Text,
+    resource::Origin,
+    triggers::{HealthCheck, Unhealthy},
+};
 use mnemose_domain::id::TenantId;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -96,11 +101,12 @@ async fn run_round(
 
     let mut transaction = Transaction::new(services);
     let (mut latest, mut signals) = (BTreeMap::new(), Vec::new());
-    for (check, cause) in catalog.health_checks.iter().zip(verdicts.into_iter().map(Result::err)) {
+    for (check, verdict) in catalog.health_checks.iter().zip(verdicts) {
+        let cause = verdict.as_ref().err().map(ToString::to_string);
         let before = results.get(&check.name).map_or(0, |probe| probe.failures);
         let failures = if cause.is_some() { before.saturating_add(1) } else { 0 };
         if failures == 0 || failures >= check.failures {
-            signals.push(check.signal(cause.as_deref()));
+            signals.extend(check.signals(&verdict));
         }
         latest.insert(&check.name, Probe { at: transaction.now, failures, cause });
     }
@@ -119,13 +125,17 @@ async fn probe(
     catalog: &Catalog,
     vault: &Vault,
     check: &HealthCheck,
-) -> Result<(), String> {
-    let origin = catalog.origin(&check.origin).ok_or("its origin is not declared")?;
-    let needed = origin.headers.values().filter_map(Text::secret);
-    let secrets = vault.open(services, &origin.base(), needed).map_err(|error| error.to_string())??;
+) -> Result<(), Unhealthy> {
     let (call, values) = (check.call(), Values::default());
-    let reply = secrets.send(services, &call.render(origin, &values)?, TIME_LIMIT).await;
-    call.check(&reply.map_err(|error| error.cause().to_owned())?, &values)
+    let prepare = || {
+        let origin = catalog.origin(&check.origin).ok_or("its origin is not declared")?;
+        let needed = origin.headers.values().filter_map(Text::secret);
+        let secrets = vault.open(services, &origin.base(), needed).map_err(|error| error.to_string())??;
+        Ok((secrets, call.render(origin, &values)?))
+    };
+    let (secrets, request) = prepare().map_err(Unhealthy::Unsent)?;
+    let reply = secrets.send(services, &request, TIME_LIMIT).await.map_err(|error| error.cause().to_owned());
+    reply.and_then(|reply| call.check(&reply, &values)).map_err(Unhealthy::Failed)
 }
 
 pub(super) fn follow(tenant: TenantId, catalog: &Catalog) -> Statement {

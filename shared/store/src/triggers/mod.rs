@@ -12,13 +12,13 @@ pub use self::{
     health::{Health, Probe, check_health, health},
     schedules::{Turns, turns},
 };
-use crate::transaction::Transaction;
+use crate::{incidents, transaction::Transaction};
 
 /// Brings the tenant's rows in line with the catalog that `transaction` applies.
 pub(crate) fn follow(transaction: &mut Transaction, tenant: TenantId, catalog: &Catalog) {
     let statements = schedules::follow(tenant, catalog, transaction.now);
     statements
         .into_iter()
-        .chain([health::follow(tenant, catalog)])
+        .chain([health::follow(tenant, catalog), incidents::clear_orphans(tenant, catalog, transaction.now)])
         .for_each(|statement| transaction.write(statement));
 }

@@ -101,19 +101,62 @@ fn a_flapping_alert_is_answered_once_in_each_cool_down() {
     assert_eq!((shop.incident().course.state, proposals(&shop)), (Proposed, 2));
 }
 
+/// The tests' clock starts at 08:00 on the 15th.
+fn since(day: u32, status: &str) -> Value {
+    let mut alert = down(status, "web");
+    alert["startsAt"] = format!("2027-01-{day:02}T09:00:00.123456789+01:00").into();
+    alert
+}
+
 #[test]
-fn a_late_word_about_an_earlier_spell_changes_nothing() {
+fn a_late_word_about_a_spell_that_is_over_changes_nothing() {
     let shop = Shop::with(add_rule);
-    let at = |status, hour: u32| {
-        let mut alert = down(status, "web");
-        alert["startsAt"] = format!("2027-01-01T0{hour}:00:00.123456789+01:00").into();
-        alert
-    };
-    shop.page(at("firing", 2));
-    assert_eq!(shop.page(at("resolved", 1)).cleared_at, None);
-    assert_eq!(shop.page(at("resolved", 2)).course.state, Closed);
-    assert_eq!((shop.page(at("firing", 1)).course.state, shop.incidents().len()), (Closed, 1));
-    assert_eq!(shop.page(at("firing", 3)).cleared_at, None);
+    shop.page(since(2, "firing"));
+    assert_eq!(shop.page(since(1, "resolved")).cleared_at, None);
+    assert_eq!(shop.page(since(2, "resolved")).course.state, Closed);
+    for day in [1, 2] {
+        assert_eq!((shop.page(since(day, "firing")).course.state, shop.incidents().len()), (Closed, 1));
+    }
+    shop.minutes_pass(1);
+    assert_eq!(shop.page(since(2, "firing")).cleared_at, None, "by now it is no echo");
+}
+
+#[test]
+fn a_start_in_the_future_hides_no_later_word() {
+    let shop = Shop::with(add_rule);
+    shop.page(since(31, "firing"));
+    assert_eq!(shop.page(since(2, "resolved")).course.state, Closed);
+}
+
+#[test]
+fn a_new_spell_is_heard_though_the_end_of_the_last_never_came() {
+    let shop = Shop::new();
+    shop.page(since(1, "firing"));
+    shop.minutes_pass(15);
+    shop.page(since(2, "firing"));
+    assert_eq!(
+        shop.incidents().iter().map(|incident| incident.course.state).collect::<Vec<_>>(),
+        [NeedsPerson, Closed]
+    );
+    assert_eq!(count(&shop, "events WHERE kind = 'incident.needs_person'"), 2);
+}
+
+#[test]
+fn a_person_is_told_of_a_remedy_that_cannot_start_and_not_of_one_that_waits_for_them() {
+    let shop = Shop::with(|catalog| {
+        add_rule(catalog);
+        crate::farm::add_fleet(catalog);
+        let rule = json!({ "name": "play", "match": { "alertname": "Down", "service": "pg" }, "remedy": { "operation": "site" } });
+        catalog["alertRules"].as_array_mut().unwrap().push(rule);
+    });
+    shop.page(down("firing", "web"));
+    shop.page(down("firing", "pg"));
+    shop.minutes_pass(5);
+    assert!(shop.incident().course.cause.unwrap().contains("no executor has taken it"));
+    assert_eq!(
+        (shop.incidents()[1].course.state, count(&shop, "incidents WHERE due_at IS NOT NULL")),
+        (Proposed, 0)
+    );
 }
 
 #[test]

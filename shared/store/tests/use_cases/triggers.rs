@@ -93,6 +93,13 @@ fn a_health_check_raises_its_alert_after_failures_in_a_row_and_clears_it_on_reco
     let before = changes();
     round(false);
     assert_eq!(changes() - before, 2, "a healthy round writes one row twice, and sends no message");
+
+    block_on(mnemose_store::secrets::remove(&shop.services, &ROOT, "shop")).unwrap();
+    assert_eq!([false, false].map(round), [Some(Closed), Some(NeedsPerson)]);
+    assert_eq!(shop.incident().alert.name(), "HealthCheckUnsent");
+    shop.apply(&ROOT, |_| ()).unwrap();
+    shop.minutes_pass(1);
+    assert_eq!(shop.incident().course.state, Closed, "nothing else would ever clear it");
 }
 
 #[test]
@@ -135,4 +142,7 @@ fn drift_is_an_alert_that_only_another_audit_clears() {
     executor.finish(&again, 0);
     shop.minutes_pass(1);
     assert_eq!(standing(), with_drift(Closed));
+    shop.apply(&ROOT, add_fleet).unwrap();
+    shop.minutes_pass(1);
+    assert_eq!(standing()[0].1, Closed);
 }

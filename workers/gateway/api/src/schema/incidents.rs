@@ -110,7 +110,7 @@ impl From<incident::Incident> for Incident {
             last_seen_at: DateTime(incident.last_seen_at),
             cleared_at: incident.cleared_at.map(DateTime),
             closed_at: incident.closed_at.map(DateTime),
-            until: course.until.map(DateTime),
+            until: course.until.filter(|_| course.state != incident::State::Proposed).map(DateTime),
             rule: course.rule,
             model: course.model,
             diagnosis: course.diagnosis,
