@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::api::Api;
+use crate::incident::{Finding, Source};
 use crate::live_log::{LiveLog, Tail};
 use crate::output::{command::outcome, note, print, print_json};
 
@@ -22,6 +23,7 @@ pub const FIELDS: &str = "id state operation risk target environment input reaso
         approvals { by { name role person } at } licence { policy history }
     }
     execution { servers repositoryDigest executor noExecutorOnline cancelledBy { name role person } }
+    source { kind schedule incidentId alert { name sender labels annotations } rule model evidenceIds }
     resolution { by { name role person } at reason }";
 
 /// How many looks in a row may go unanswered, as they do while a Worker is deployed.
@@ -42,6 +44,7 @@ pub struct Command {
     pub audit: bool,
     pub requested_by: Actor,
     pub requested_at: Timestamp,
+    pub source: Option<Source>,
     pub finished_at: Option<Timestamp>,
     pub failure: Option<String>,
     pub blocked_by: Option<String>,
@@ -157,6 +160,14 @@ impl Command {
                 .wrap_err_with(context)?;
         }
         Ok(self)
+    }
+
+    /// Adds the reads on which a remedy rests.
+    pub async fn gather_findings(&mut self, api: &mut Api) -> Result<()> {
+        if let Some(source) = &mut self.source {
+            source.evidence = Finding::find_all(api, &source.evidence_ids).await?;
+        }
+        Ok(())
     }
 
     pub fn lacks_an_executor(&self) -> bool {

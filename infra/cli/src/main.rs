@@ -5,6 +5,7 @@ mod commands;
 mod files;
 mod fleet;
 mod gate;
+mod incident;
 mod live_log;
 mod login;
 mod output;
@@ -63,6 +64,10 @@ enum Command {
     Servers(api::ClientArguments),
     /// Run a playbook in check mode and keep the result; exits 0 for in sync, 2 for drift
     Audit(commands::audit::Arguments),
+    /// List, show and clear the incidents that alerts have opened
+    Incident(Family<commands::incident::Command>),
+    /// List the schedules and the health checks, and how they stand
+    Triggers(api::ClientArguments),
     /// Tell a command's story in plain words
     Why(commands::why::Arguments),
     /// Export, verify and search the tenant's receipts
@@ -147,6 +152,8 @@ async fn main() -> ExitCode {
         Command::Run(arguments) => commands::run::run(arguments).await,
         Command::Servers(arguments) => commands::servers::run(arguments).await,
         Command::Audit(arguments) => commands::audit::run(arguments).await,
+        Command::Incident(family) => family.run(commands::incident::run).await,
+        Command::Triggers(arguments) => commands::triggers::run(arguments).await,
         Command::Why(arguments) => commands::why::run(arguments).await,
         Command::Record(arguments) => commands::record::run(arguments).await,
         Command::Approve(arguments) => commands::approve::run(arguments).await,

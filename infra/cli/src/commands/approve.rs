@@ -47,7 +47,8 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         };
         return Err(miette!(help = help, "{}", one_line(&format!("{objection}{failure}"))));
     }
-    let shown = shown.with_forecast(&mut api).await?;
+    let mut shown = shown.with_forecast(&mut api).await?;
+    shown.gather_findings(&mut api).await?;
     let background = background(&mut api, &shown).await?;
     note(details::for_approver(&shown, &background, Timestamp::now(), sheet::stderr_width()));
     let typed = consent(&arguments, &shown).await?;

@@ -30,6 +30,9 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         Ok(whole) => command = whole,
         Err(error) => warn(&describe(&error)),
     }
+    if let Err(error) = command.gather_findings(&mut api).await {
+        warn(&describe(&error));
+    }
     // This comes first, so that evidence which cannot be read does not hide the command.
     if !arguments.client.json {
         print(details::render(&command, Timestamp::now(), width));

@@ -18,11 +18,14 @@ pub enum Command {
         #[arg(long)]
         name: String,
         /// Make a new member with this role to hold it [default: it is your own]
-        #[arg(long, value_enum, ignore_case = true)]
+        #[arg(long, value_enum, ignore_case = true, group = "holder")]
         role: Option<Role>,
         /// An existing agent or executor to hold it
-        #[arg(long, conflicts_with = "role")]
+        #[arg(long, group = "holder")]
         member: Option<String>,
+        /// It can deliver alerts and do nothing else; for an agent, such as Alertmanager
+        #[arg(long, requires = "holder")]
+        alerts_only: bool,
         /// How long it lasts, such as 12h or 90d [default: for ever]
         #[arg(long, value_name = "SPAN")]
         expires_in: Option<Span>,
@@ -35,12 +38,18 @@ pub enum Command {
 
 pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
     let answer = match command {
-        Command::Create { name, role, member, expires_in } => {
+        Command::Create { name, role, member, alerts_only, expires_in } => {
             let member_id = match member {
                 Some(member) => Some(member::find(&mut api, &member).await?),
                 None => None,
             };
-            let input = json!({ "name": name, "role": role, "memberId": member_id, "expiresAt": expires_in.map(from_now).transpose()? });
+            let input = json!({
+                "name": name,
+                "role": role,
+                "memberId": member_id,
+                "scope": if alerts_only { "ALERTS" } else { "FULL" },
+                "expiresAt": expires_in.map(from_now).transpose()?,
+            });
             let mutation = format!(
                 "mutation($input: CreateTokenInput!) {{ createToken(input: $input) {{ {ISSUED} }} }}"
             );

@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod command;
 pub mod error;
+pub mod incident;
 pub mod plan;
 pub mod progress;
 pub mod proposal;
@@ -10,6 +11,7 @@ pub mod servers;
 pub mod sheet;
 pub mod summary;
 pub mod table;
+pub mod triggers;
 
 use std::fmt::Display;
 use std::io::Write;

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::sheet::age;
 use super::{count, one_line, table};
 use crate::fleet::{Executor, Reading, Server, Status};
 
@@ -106,15 +107,6 @@ fn fullest_disk(disks: &Value) -> Option<String> {
         Some(((size.saturating_sub(free) * 100).checked_div(size)?, plain(&disk["mount"])))
     };
     disks.as_array()?.iter().filter_map(used).max().map(|(percent, mount)| format!("{percent}% {mount}"))
-}
-
-fn age(time: Timestamp, now: Timestamp) -> String {
-    match now.duration_since(time).as_secs().max(0) {
-        seconds @ ..60 => format!("{seconds}s ago"),
-        seconds @ ..3600 => format!("{}m ago", seconds / 60),
-        seconds @ ..172_800 => format!("{}h ago", seconds / 3600),
-        seconds => format!("{}d ago", seconds / 86_400),
-    }
 }
 
 fn plain(value: &Value) -> String {

@@ -51,6 +51,18 @@ impl Sheet {
         }
     }
 
+    /// Keeps the start and the end of what `add` writes, with a row from `gap` for the lines between.
+    pub fn abridged(&mut self, limit: usize, add: impl FnOnce(&mut Self), gap: impl FnOnce(usize) -> String) {
+        let start = self.lines.len();
+        add(self);
+        let excess = (self.lines.len() - start).saturating_sub(limit);
+        if excess > 1 {
+            let rest = self.lines.split_off(start + limit / 3);
+            self.row("", gap(excess));
+            self.lines.extend(rest.into_iter().skip(excess));
+        }
+    }
+
     pub fn styled(&mut self, label: &'static str, value: impl Display, look: &Style) {
         let room = self.width.map_or(usize::MAX, |width| width.saturating_sub(LABEL_WIDTH + 2).max(8));
         for (index, piece) in wrap(&one_line(&value.to_string()), room).into_iter().enumerate() {
@@ -91,6 +103,15 @@ fn wrap(text: &str, room: usize) -> Vec<&str> {
 /// To the second, in UTC.
 pub fn moment(time: Timestamp) -> String {
     time.strftime("%F %T UTC").to_string()
+}
+
+pub fn age(time: Timestamp, now: Timestamp) -> String {
+    match now.duration_since(time).as_secs().max(0) {
+        seconds @ ..60 => format!("{seconds}s ago"),
+        seconds @ ..3600 => format!("{}m ago", seconds / 60),
+        seconds @ ..172_800 => format!("{}h ago", seconds / 3600),
+        seconds => format!("{}d ago", seconds / 86_400),
+    }
 }
 
 pub fn time_left(until: Timestamp, now: Timestamp) -> String {

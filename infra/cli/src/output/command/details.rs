@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use mnemose_domain::lifecycle::State;
 use serde::Deserialize;
 
-use super::{look_of, preview, who};
+use super::{look_of, preview, source, who};
 use crate::gate::{Command, Decision, Risk};
+use crate::incident::SourceKind;
 use crate::output::count;
 use crate::output::sheet::{Sheet, moment, time_left};
 
@@ -55,8 +56,14 @@ fn request(command: &Command, description: Option<&str>, width: Option<usize>) -
     sheet.row("Command", format_args!("{}{manner}", command.id));
     sheet.row("Requested by", who(&command.requested_by));
     sheet.row("Requested at", moment(command.requested_at));
-    sheet
-        .row("Their reason", command.reason.as_ref().map_or("none given".into(), |text| format!("{text:?}")));
+    command.source.iter().for_each(|asker| source::add(&mut sheet, asker));
+    let remedy = command.source.as_ref().filter(|source| source.kind == SourceKind::Remedy);
+    let model = remedy.and_then(|remedy| remedy.model.as_deref());
+    match &command.reason {
+        Some(diagnosis) if remedy.is_some() => source::add_diagnosis(&mut sheet, diagnosis, model),
+        Some(reason) => sheet.row("Their reason", format_args!("{reason:?}")),
+        None => sheet.row("Their reason", "none given"),
+    }
     sheet.rows("Input", command.input.iter().map(|(name, value)| format!("{name:?}: {value}")));
     sheet.rows("Operation", std::iter::once(command.operation.as_str()).chain(description));
     sheet.optional("Target", command.target.as_ref());
@@ -67,6 +74,7 @@ fn request(command: &Command, description: Option<&str>, width: Option<usize>) -
         Risk::Destructive => sheet.styled("Risk", "DESTRUCTIVE", &Style::new().red().bold()),
     }
     preview::add(&mut sheet, command);
+    model.iter().for_each(|_| source::add_caution(&mut sheet));
     sheet
 }
 

@@ -5,6 +5,7 @@ pub mod evidence;
 pub mod outcome;
 mod playbook;
 mod preview;
+pub mod source;
 
 #[cfg(test)]
 mod tests;
@@ -22,7 +23,7 @@ pub fn who(Actor { name, role, person }: &Actor) -> String {
 }
 
 /// Green is for VERIFIED alone.
-fn look_of(state: State) -> Style {
+pub fn look_of(state: State) -> Style {
     match state {
         State::Verified => Style::new().green().bold(),
         State::Previewed => Style::new().bold(),

@@ -1,3 +1,4 @@
+mod incidents;
 mod playbooks;
 
 use insta::assert_snapshot;
@@ -22,7 +23,7 @@ fn command<const N: usize>(changes: [(&str, Value); N]) -> Command {
         "target": "web", "environment": "staging", "input": { "replicas": 3 }, "reason": "traffic is up",
         "dryRun": false, "audit": false, "execution": null, "requestedBy": { "name": "bot", "role": "AGENT", "person": "ana@example.com" },
         "requestedAt": "2026-03-01T09:00:00.123Z", "finishedAt": null, "failure": null, "blockedBy": null,
-        "resolution": null, "evidence": null,
+        "resolution": null, "evidence": null, "source": null,
         "gate": {
             "preview": {
                 "before": { "healthy": true, "replicas": 1, "version": "1.2" },
