@@ -14,7 +14,7 @@ use crate::commands::dev::DataDir;
 use crate::login::Login;
 use crate::prompt;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct ClientArguments {
     /// A file with the API's address and a token, such as dev.json [default: MNEMOSE_URL and
     /// MNEMOSE_TOKEN, else the `mnemose dev` that runs in this folder, else the saved login]

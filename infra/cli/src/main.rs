@@ -58,6 +58,8 @@ enum Command {
     Secret(Family<commands::secret::Command>),
     /// Run this project's playbooks for the control plane, until stopped
     Executor(commands::executor::Arguments),
+    /// Serve MCP on standard input and output, as the agent whose token is in MNEMOSE_TOKEN
+    Mcp,
     /// Request an operation
     Run(commands::run::Arguments),
     /// List the servers with their facts and drift, and the executors
@@ -149,6 +151,7 @@ async fn main() -> ExitCode {
         Command::Catalog(arguments) => commands::catalog::run(arguments).await,
         Command::Secret(family) => family.run(commands::secret::run).await,
         Command::Executor(arguments) => commands::executor::run(arguments).await,
+        Command::Mcp => commands::mcp::run().await,
         Command::Run(arguments) => commands::run::run(arguments).await,
         Command::Servers(arguments) => commands::servers::run(arguments).await,
         Command::Audit(arguments) => commands::audit::run(arguments).await,
