@@ -120,6 +120,24 @@ describe("on an install", () => {
     await root.ping();
   });
 
+  test("an agent that was deleted by hand is made again, and the gateway reaches it", async () => {
+    const { call, live } = cloud.account;
+    const gateway = (await live(GATEWAY)).bindings;
+    const consoleUrl = gateway.MNEMOSE_CONSOLE_URL.text;
+    const callAgent = async () => (await fetch(`${consoleUrl}/webhooks/grafana`, { method: "POST" })).status;
+    await call("DELETE", `workers/scripts/${AGENT}?force=true`);
+    expect(await cloud.plan()).toEqual({
+      [`create worker ${AGENT}`]: expect.objectContaining({
+        "binding.MNEMOSE_CONSOLE_URL": [null, consoleUrl],
+      }),
+      [`update worker ${GATEWAY}`]: { "binding.AGENT": [expect.stringContaining("gone"), `Worker ${AGENT}`] },
+    });
+
+    await cloud.must(["install", "--yes"]);
+    expect(await cloud.plan()).toEqual({});
+    expect(await callAgent()).toBe(401);
+  });
+
   test("a data store that has vanished stops the install, which points to restore", async () => {
     const { call, database, namespace } = cloud.account;
     await call("DELETE", `d1/database/${(await database("mnemose-live")).uuid}`);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { CHECKOUT, freePort, mnemose, scratch, start } from "../support/program.ts";
 
-test("the same Workers run a ping under plain `wrangler dev`", async () => {
+test("the same Workers run a ping and take an alert under plain `wrangler dev`", async () => {
   const port = await freePort();
   const args = ["scripts/enter.js", "dev-wrangler", "--port", String(port), "--persist-to", scratch()];
   const wrangler = start(process.execPath, args, { cwd: CHECKOUT, env: process.env });
@@ -22,4 +22,19 @@ test("the same Workers run a ping under plain `wrangler dev`", async () => {
   );
   const key = await mnemose(["notification", "key"], { cwd: scratch(), env });
   expect(key.stdout, key.stderr).toMatch(/^whsec_/);
+
+  const cli = async (...args: string[]) => (await mnemose(args, { cwd: scratch(), env })).stdout;
+  const sender = await cli("token", "create", "--name", "grafana", "--role", "agent", "--alerts-only");
+  const delivered = await fetch(`${url}/webhooks/alertmanager`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${sender.trim()}`, "content-type": "application/json" },
+    body: JSON.stringify({ version: "4", alerts: [{ status: "firing", labels: { alertname: "DiskFull" } }] }),
+  });
+  expect(delivered.ok, await delivered.text()).toBe(true);
+  const [{ id }] = JSON.parse(await cli("incident", "list", "--json"));
+  await expect.poll(() => cli("incident", "show", id), { timeout: 20_000 }).toContain("NEEDS_PERSON");
+  await cli("incident", "clear", id);
+  await expect
+    .poll(() => cli("incident", "list", "--all"), { timeout: 20_000 })
+    .toMatch(/CLOSED .* DiskFull/);
 }, 660_000);
