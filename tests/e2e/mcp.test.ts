@@ -144,6 +144,19 @@ test("the bridge drops a cancelled wait, and answers the rest before it ends", a
   expect([code, JSON.parse(stdout)]).toEqual([0, { jsonrpc: "2.0", id: 2, result: {} }]);
 });
 
+test("an alert that a webhook takes in is there for a client to read", async () => {
+  const posted = await fetch(`${dev.apiUrl}/webhooks/grafana`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${token}` },
+    body: JSON.stringify({ alerts: [{ status: "firing", labels: { alertname: "ShopDown" } }] }),
+  });
+  expect(await posted.json()).toEqual({ firing: 1, resolved: 0 });
+  const { call } = await connect("HTTP", STATELESS);
+  expect((await call("list_incidents", { open: true })).incidents).toMatchObject([
+    { alert: { labels: { alertname: "ShopDown" } } },
+  ]);
+});
+
 test("the agent's refusals come through the gateway", async () => {
   const post = (headers: object, body: string) =>
     fetch(`${dev.apiUrl}/mcp`, { method: "POST", headers: { ...headers }, body });
