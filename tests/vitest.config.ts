@@ -24,7 +24,7 @@ export default defineConfig({
       { extends: true, test: { name: "browser", include: NEED_CHROMIUM } },
       { extends: true, test: { name: "moto", include: NEED_MOTO } },
       { extends: true, test: { name: "package", include: PACKAGE } },
-      { extends: true, test: { name: "servers", include: ["servers/*.test.ts"] } },
+      { extends: true, test: { name: "servers", include: ["servers/*.test.ts"], maxConcurrency: 10 } },
       { extends: true, test: { name: "bench", include: ["bench/*.test.ts"], testTimeout: 600_000 } },
     ],
   },

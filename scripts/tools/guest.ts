@@ -7,8 +7,11 @@ import { addToCache, findCached } from "../bootstrap/cache.js";
 import { answerOf, type Run, which } from "../bootstrap/programs.js";
 import type { Step } from "../steps/step.ts";
 
+/** Each names a package and its unit. A guest boots with them masked. */
+export const MONITORING = ["prometheus", "prometheus-alertmanager", "prometheus-node-exporter"];
+
 /** A server that is added here must be configured or masked in each guest's `files`, or it starts as it comes. */
-const PACKAGES = ["systemd", "systemd-sysv", "dbus", "openssh-server", "python3", "sudo"];
+const PACKAGES = ["systemd", "systemd-sysv", "dbus", "openssh-server", "python3", "sudo", ...MONITORING];
 
 /** The Debian package of each program that this machine needs. */
 const PROGRAMS = {

@@ -9,6 +9,7 @@ import { mnemose, scratch } from "../support/program.ts";
 import { adoption } from "./adoption.ts";
 import { crashes } from "./crashes.ts";
 import { guards } from "./guards.ts";
+import { healing } from "./healing.ts";
 import { service, serviceBinds } from "./service.ts";
 import { type Stage, stageOf, UNITS } from "./stage.ts";
 import { starters } from "./starters.ts";
@@ -31,7 +32,7 @@ test("dev turns an executor away unless it is started with --allow-executors", (
   expect(withoutTheFlag).toMatchObject({ code: 1, stderr: expect.stringContaining("--allow-executors") });
 });
 
-for (const [title, story] of Object.entries({ crashes, adoption, starters, guards, service })) {
+for (const [title, story] of Object.entries({ healing, crashes, adoption, starters, guards, service })) {
   describe.concurrent(title, () => {
     describe("in turn", { concurrent: false }, () => story(() => stage));
   });

@@ -15,6 +15,9 @@ export const UNITS: Files = {
   "etc/shop.conf": "workers = 1\n",
   "etc/systemd/system/shop.service": unit(`ExecStart=sh -c 'cat /etc/shop.conf; exec sleep infinity'`),
   "etc/systemd/system/till@.service": unit(`ExecStart=sh -c 'echo "open {{ 6 * 7 }}"; exec sleep infinity'`),
+  "etc/systemd/system/checkout.service": unit(
+    "ExecStartPre=test ! -e /srv/checkout-is-broken\nExecStart=sleep infinity\n[Install]\nWantedBy=multi-user.target",
+  ),
   "etc/systemd/system/broken.service": unit("Type=oneshot\nExecStart=false"),
   "etc/systemd/system/flaky.service": unit("ExecStart=sh -c 'sleep 3; exit 1'\nRestart=always"),
 };

@@ -4,7 +4,7 @@ import { on } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
-import { findGuestImage } from "../../scripts/tools/guest.ts";
+import { findGuestImage, MONITORING } from "../../scripts/tools/guest.ts";
 import { type Files, writeFiles } from "./files.ts";
 import { scratch, start, succeed } from "./program.ts";
 import { deliver, relay } from "./relay.ts";
@@ -36,6 +36,8 @@ export async function startGuest({ files = {}, binds = {} }: Options = {}) {
     "etc/ssh/sshd_config.d/tests.conf":
       "ListenAddress 127.0.0.1\nAuthorizedKeysFile /etc/ssh/authorized_keys\nMaxStartups 100\nMaxSessions 100\n",
     "etc/sudoers.d/deploy": "deploy ALL=(ALL) NOPASSWD: ALL\n",
+    // An empty unit is a masked one.
+    ...Object.fromEntries(MONITORING.map((server) => [`etc/systemd/system/${server}.service`, ""])),
     ...files,
   });
 

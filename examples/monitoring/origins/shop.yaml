@@ -1,0 +1,4 @@
+apiVersion: mnemose/v1
+kind: Origin
+name: shop
+url: https://shop.example.com
