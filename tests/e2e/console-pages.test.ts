@@ -24,6 +24,7 @@ import { startService } from "../support/service.ts";
 const SECRET = "open-sesame";
 const HOSTILE = '<img src=x onerror=alert(1)><a href="https://example.com">here</a>';
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true };
+const ROOMY = { viewport: { width: 1280, height: 800 } };
 const SETTINGS = [
   "members",
   "tokens",
@@ -69,7 +70,7 @@ beforeAll(async () => {
   waiting = await held("service.scale", "checkout", { replicas: 9 }, `${HOSTILE}\u202e${"x".repeat(200)}`);
   paths = [
     ...["/", "/approvals", "/commands", `/commands/${waiting}`, `/commands/${rolledBack}`],
-    ...["/catalog", "/catalog/service.scale", "/record", "/servers", "/nowhere"],
+    ...["/catalog", "/catalog/service.scale", "/record", "/servers", "/incidents", "/nowhere"],
     ...SETTINGS.map((section) => `/settings/${section}`),
   ];
 });
@@ -95,6 +96,20 @@ const shows = (page: Page, state: string) =>
 async function visit(page: Page, path: string) {
   await page.goto(dev.apiUrl + path);
   await loaded(page);
+}
+
+async function staysText(page: Page) {
+  const text = await page.getByRole("main").innerText();
+  expect([text.includes(HOSTILE), text.includes("\u202e")]).toEqual([true, false]);
+  expect(await page.locator("main img, main a[href^=http]").count()).toBe(0);
+}
+
+async function isSound(page: Page) {
+  await staysText(page);
+  expect(await violationsOn(page)).toEqual([]);
+  await page.setViewportSize(PHONE.viewport);
+  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(PHONE.viewport.width);
+  await page.setViewportSize(ROOMY.viewport);
 }
 
 test("a person requests, approves, watches the command verify and reads its receipts", async () => {
@@ -269,7 +284,7 @@ test("no page has a serious violation, light or dark, or is wider than a phone",
 test("the first load of any page is under 200 KB of gzipped JavaScript", async () => {
   const page = await asRoot("/");
   const sizes = new Map<string, number>();
-  for (const path of paths.slice(0, 11)) {
+  for (const path of paths.slice(0, 12)) {
     await visit(page, path);
     const urls = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
     for (const url of urls.filter((url) => url.endsWith(".js") && !sizes.has(url))) {
@@ -330,18 +345,7 @@ describe("playbooks", () => {
   const diff = `--- /etc/motd\n+++ /etc/motd\n@@ -1,2 +1,2 @@\n Welcome\n-old\n+${HOSTILE}\u202e\n`;
   const write = { name: `Write ${HOSTILE}`, module: "copy", result: "changed", diff };
   const written = { changed: 1, tasks: [write] };
-  const ROOMY = { viewport: { width: 1280, height: 800 } };
   let executor: Awaited<ReturnType<typeof playExecutor>>;
-
-  async function isSound(page: Page) {
-    const text = await page.getByRole("main").innerText();
-    expect([text.includes(HOSTILE), text.includes("\u202e")]).toEqual([true, false]);
-    expect(await page.locator("main img, main a[href^=http]").count()).toBe(0);
-    expect(await violationsOn(page)).toEqual([]);
-    await page.setViewportSize(PHONE.viewport);
-    expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(PHONE.viewport.width);
-    await page.setViewportSize(ROOMY.viewport);
-  }
 
   test("servers show what is unknown until an executor has read and audited them", async () => {
     const page = await asRoot("/servers", ROOMY);
@@ -463,6 +467,90 @@ describe("playbooks", () => {
     const silent = region(page, "Evidence and logs").locator(".outcome", { hasText: "No word from it" });
     await silent.getByText("web2, web3").waitFor();
   });
+});
+
+test("a hostile alert and a model's answer stay text, from the overview to the approval, until a person clears it", async () => {
+  const words = `${HOSTILE}\u202e https://example.com/${"x".repeat(80)}`;
+  const llm = await startService(({ json }) => {
+    const remedy = JSON.stringify(json ?? "").includes("ShopSlow")
+      ? { operation: "service.scale", target: "checkout", input: { replicas: 5 } }
+      : { operation: null, target: null, input: {} };
+    return { choices: [{ message: { content: JSON.stringify({ diagnosis: words, ...remedy }) } }] };
+  });
+  const { document } = (await root.api.ask("{ catalog { document } }")).catalog;
+  await root.api.apply({
+    ...document,
+    origins: [...document.origins, { name: "llm", url: llm.url }],
+    models: [{ name: "triage", origin: "llm", model: "scripted-1" }],
+    alertRules: [
+      {
+        name: "slow",
+        match: { alertname: "ShopSlow" },
+        target: "checkout",
+        evidence: [{ operation: "service.status" }],
+        diagnosis: "it is slow",
+      },
+    ],
+    schedules: [{ name: "leap-day", cron: "0 0 29 2 *", operation: "service.status", target: "checkout" }],
+    healthChecks: [{ name: "llm-up", origin: "llm", path: "/health" }],
+  });
+
+  const page = await asRoot("/settings/tokens", ROOMY);
+  await press(page, "Make a token");
+  await page.getByLabel("Acts as").selectOption("A new agent that can only send alerts");
+  await page.getByLabel("Token name").fill("alertmanager");
+  await page.keyboard.press("Enter");
+  const token = await page.getByRole("dialog").locator(".typed").innerText();
+  await press(page, "Close");
+  await page.getByRole("row").filter({ hasText: "alertmanager (agent)" }).getByText("Alerts only").waitFor();
+  const alerts = [HOSTILE, "ShopSlow"].map((alertname) => ({
+    status: "firing",
+    labels: { alertname, note: words },
+    annotations: { runbook_url: "https://example.com", summary: words },
+  }));
+  const response = await fetch(`${dev.apiUrl}/webhooks/alertmanager`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+    body: JSON.stringify({ version: "4", status: "firing", alerts }),
+  });
+  expect(response.ok, await response.text()).toBe(true);
+  const { remedyId } = await vi.waitFor(async () => {
+    const { nodes } = (await root.api.ask("{ incidents { nodes { state remedyId } } }")).incidents;
+    expect(nodes.map(({ state }) => state).sort()).toEqual(["NEEDS_PERSON", "PROPOSED"]);
+    return nodes.find(({ remedyId }) => remedyId);
+  }, 60_000);
+  await reaches(remedyId, "AWAITING_APPROVAL");
+
+  await follow(page, "Overview");
+  const stuck = region(page, "Incidents that need a person");
+  await expect.poll(() => stuck.locator("strong").allInnerTexts(), { timeout: 20_000 }).toEqual([HOSTILE]);
+  await follow(stuck, "All incidents");
+  await region(page, "Schedules").getByText("Never run").waitFor();
+  await region(page, "Health checks").getByText("llm-up").waitFor();
+  await region(page, "Open").getByText("ShopSlow").waitFor();
+  expect(await region(page, "Open").locator("strong").allInnerTexts()).toEqual([HOSTILE, "ShopSlow"]);
+  await staysText(page);
+
+  await follow(page, /^ShopSlow/);
+  await region(page, "Diagnosis").getByText("By the model scripted-1").waitFor();
+  await region(page, "Evidence").getByText("Verified").waitFor();
+  await isSound(page);
+  await follow(page, "Review and decide");
+  await region(page, "Alert and evidence").getByText("service.status").waitFor();
+  await page.getByText("may have misled it").waitFor();
+
+  await follow(page, /^Approvals/);
+  const card = page.getByRole("article").filter({ hasText: "The model scripted-1, as a remedy" });
+  for (const text of ["may have misled it", "runbook_url", "service.status"])
+    await card.getByText(text).waitFor();
+  await isSound(page);
+
+  await follow(card, "ShopSlow");
+  await confirm(page, button(page, "The alert has cleared"));
+  await reaches(remedyId, "CANCELLED");
+  await shows(page, "Closed");
+  await follow(page, "Catalog");
+  await region(page, "Alert rules").getByText("Left to the model").waitFor();
 });
 
 describe("the record", () => {
