@@ -171,8 +171,8 @@ fn may_need_servers(fault: &Fault) -> bool {
 fn may_be_unread(fault: &Fault, unread: &[(Kind, Option<String>)]) -> bool {
     let Some(missing) = &fault.missing else { return false };
     let may_be = |name: &Option<String>| name.is_none() || missing.name.is_none() || *name == missing.name;
-    // A schedule's target may be a fleet's server or a declared target.
-    let may_be_target = fault.kind == Kind::Schedule && missing.kind == Kind::Fleet;
+    // What a schedule or a rule acts on may be a fleet's server or a declared target.
+    let may_be_target = matches!(fault.kind, Kind::Schedule | Kind::AlertRule) && missing.kind == Kind::Fleet;
     let is_needed = |kind| kind == missing.kind || (may_be_target && kind == Kind::Target);
     unread.iter().any(|(kind, name)| is_needed(*kind) && may_be(name))
 }
