@@ -78,7 +78,8 @@ test("graphql fails when the gateway answers queries but not introspection", asy
   );
   const failed = await failures();
   expect(failed.graphql).toMatch(/introspection/);
-  expect(failed).not.toHaveProperty("health");
+  // Nor does this gateway pass anything on.
+  expect(failed.health).toBe("the agent answers an unknown token at /mcp with 200, not 401");
 });
 
 test("r2 fails when a bucket is gone", async () => {

@@ -166,6 +166,7 @@ test("the agent's refusals come through the gateway", async () => {
     'Bearer realm="mnemose"',
   ]);
   expect((await post({ authorization: `Bearer ${token}` }, " ".repeat(4 * 1024 * 1024))).status).toBe(413);
+  expect((await fetch(`${dev.apiUrl}/.well-known/oauth-protected-resource`)).status).toBe(404);
 });
 
 describe("the conformance suite", () => {

@@ -106,7 +106,16 @@ impl Checks<'_> {
     async fn health(&self) -> Finding {
         let health = self.anonymous.health().await?;
         let said = format!("/health gives {} and {:?}", health.http_status, health.status);
-        if health.http_status == 200 && health.status == "pass" { Ok(said) } else { Err(Fault(said)) }
+        if health.http_status != 200 || health.status != "pass" {
+            return Err(Fault(said));
+        }
+        // To turn a token down, the agent must be bound, start, and read the database.
+        match self.anonymous.ping_mcp(&Token::from_entropy([0; 32])).await? {
+            401 => Ok(format!("{said}, and the agent answers")),
+            status => {
+                Err(Fault(format!("the agent answers an unknown token at /mcp with {status}, not 401")))
+            }
+        }
     }
 
     async fn graphql(&self) -> Finding {

@@ -37,18 +37,24 @@ impl Endpoint {
     }
 
     pub async fn answer(self, services: &Services, request: Request) -> Response {
+        let sender = match self {
+            Self::Mcp => None,
+            Self::Webhook(sender) => Some(sender),
+            Self::Unknown => {
+                let cause =
+                    "the agent serves /mcp, /webhooks/alertmanager and /webhooks/grafana, with bearer tokens";
+                return self.refuse(&Turned::new(404, cause));
+            }
+        };
         let by = match admission::identify(services, &request).await {
             Ok(by) => by,
             Err(turned) => return self.refuse(&turned),
         };
         let member = by.id.to_string();
-        let outcome = match self {
-            Self::Unknown => {
-                Err(Turned::new(404, "the webhooks are /webhooks/alertmanager and /webhooks/grafana"))
-            }
+        let outcome = match sender {
             _ if request.method != "POST" => Err(Turned::new(405, "use POST").with_header("allow", "POST")),
-            Self::Mcp => mcp::answer(services, by, &request).await,
-            Self::Webhook(sender) => webhook::answer(services, &by, sender, &request.body).await,
+            None => mcp::answer(services, by, &request).await,
+            Some(sender) => webhook::answer(services, &by, sender, &request.body).await,
         };
         outcome.unwrap_or_else(|turned| self.refuse(&turned)).with_header(MEMBER_HEADER, member)
     }

@@ -10,8 +10,9 @@ use crate::{
     rate::{self, Throttled, Ticket},
 };
 
+/// After a 401, MCP clients look for OAuth's documents, and must get the agent's 404 and not the console.
 pub fn is_for_agent(path: &str) -> bool {
-    path == "/mcp" || path.starts_with("/webhooks/")
+    path == "/mcp" || path.starts_with("/.well-known/oauth-") || path.starts_with("/webhooks/")
 }
 
 /// Leave to pass one request on.
@@ -34,7 +35,10 @@ impl Passage {
 
 pub fn unanswered(services: &Services, cause: &str) -> Response {
     services.runtime.log(Level::Error, "forwarding.failed", json!({ "error": cause }));
-    refusal(503, "the agent did not answer; the gateway's log has the cause")
+    refusal(
+        503,
+        "the agent did not answer; the gateway's log has the cause. A request may have been recorded all the same",
+    )
 }
 
 fn refusal(status: u16, cause: &str) -> Response {

@@ -66,7 +66,7 @@ impl Fixed {
             "inputSchema": self.schema(),
             "annotations": {
                 "readOnlyHint": self.only_reads(),
-                "destructiveHint": false,
+                "destructiveHint": !self.only_reads(),
                 "idempotentHint": true,
                 "openWorldHint": false,
             },

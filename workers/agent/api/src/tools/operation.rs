@@ -46,7 +46,7 @@ impl Offer {
             description: operation.description.clone(),
             risk: operation.risk,
             idempotent: operation.idempotent || operation.risk == Risk::Read,
-            input: operation.input.to_json(),
+            input: with_items(operation.input.to_json()),
             target: target_schema(operation),
         });
         let mut offers: Vec<_> = declared.chain(builtins).collect();
@@ -142,4 +142,24 @@ fn target_schema(Operation { targets, ansible, .. }: &Operation) -> Option<Value
             "description": format!("A server, group or fleet within: {}. `list_fleet` names them.", targets.join(", ")),
         }),
     })
+}
+
+/// VS Code refuses every tool of a server if one has a list with no `items`.
+fn with_items(mut schema: Value) -> Value {
+    let is_list = schema["type"] == "array"
+        || schema["type"].as_array().is_some_and(|types| types.contains(&json!("array")));
+    let Some(keywords) = schema.as_object_mut() else { return schema };
+    if is_list {
+        keywords.entry("items").or_insert_with(|| json!({}));
+    }
+    for (keyword, value) in keywords {
+        let inner: Vec<_> = match (keyword.as_str(), value) {
+            ("properties", Value::Object(schemas)) => schemas.values_mut().collect(),
+            ("allOf" | "anyOf" | "oneOf", Value::Array(schemas)) => schemas.iter_mut().collect(),
+            ("items" | "additionalProperties" | "not", schema) => vec![schema],
+            _ => Vec::new(),
+        };
+        inner.into_iter().for_each(|schema| *schema = with_items(schema.take()));
+    }
+    schema
 }

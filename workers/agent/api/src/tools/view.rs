@@ -80,12 +80,12 @@ fn next(tools: &Toolbox, record: &Record) -> String {
             "It is under way. Call `wait_for_command`; do not request it again."
         }
         (State::Verified, _) => "It ran, and was verified. `get_record` has its receipts.",
-        (State::Previewed, _) => "This was a dry run, so nothing ran. To request it, call again without `dryRun`.",
+        (State::Previewed, _) => "This was a dry run, so nothing ran. To request it, call again without `dryRun`, and not with the same `idempotencyKey`.",
         (State::Failed, _) => "It failed, and may have got part of the way. Read `failure` and the evidence before you request anything more.",
         (State::RolledBack, _) => "It failed, and was undone. Read `failure` and the evidence before you request anything more.",
         (State::Interrupted, _) => "Its outcome is unknown. Do not request it again; a person must look into it.",
         (State::Rejected, _) => "A person turned it down; `get_record` has their reason. Do not request it again unless they ask.",
-        (State::Expired, _) => "It waited too long, and did not run. Request it again if it is still needed.",
+        (State::Expired, _) => "It waited too long, and did not run. Request it again if it is still needed, and not with the same `idempotencyKey`.",
         (State::Cancelled, _) => "It was withdrawn.",
         (State::Refused, _) => "It was ruled out; `failure` says why.",
     }

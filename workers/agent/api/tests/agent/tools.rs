@@ -55,6 +55,18 @@ fn each_operation_has_its_own_schema_and_its_risk() {
 }
 
 #[test]
+fn every_list_in_a_schema_has_items() {
+    let world = installed();
+    let (mut catalog, mut operation) = (catalog(), read("look"));
+    operation["input"] =
+        json!({ "properties": { "grid": { "type": "array", "items": { "type": ["array", "null"] } } } });
+    catalog["operations"] = json!([operation]);
+    Member::root(&world).apply(catalog);
+    let tool = Member::agent(&world).tools().into_iter().find(|tool| tool["name"] == "run_look").unwrap();
+    assert_eq!(tool["inputSchema"]["properties"]["input"]["properties"]["grid"]["items"]["items"], json!({}));
+}
+
+#[test]
 fn operations_with_like_or_long_names_get_distinct_tools_that_clients_accept() {
     let world = installed();
     let long = "x".repeat(63);
