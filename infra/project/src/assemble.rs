@@ -137,7 +137,9 @@ impl Declared {
     }
 
     fn may_have_caused(&self, fault: &Fault) -> bool {
-        let stands_alone = fault.is_a_secret() || fault.missing.is_some();
+        // A rule's step may have its target from the rule.
+        let is_of_a_target = fault.path.last().is_some_and(|key| key == "target");
+        let stands_alone = fault.is_a_secret() || (fault.missing.is_some() && !is_of_a_target);
         self.shaped.stand_ins.iter().any(|keys| {
             fault.path.starts_with(keys)
                 || (!stands_alone && keys.last().is_some_and(|key| DECISIVE.contains(&key.as_str())))
