@@ -87,10 +87,9 @@ fn check_step(spot: &Spot, catalog: &Catalog, (rule, step): (&AlertRule, &Step),
 /// The values may come with the alert.
 fn check_input(spot: &Spot, schema: &InputSchema, step: &Step) {
     for (name, value) in &step.input {
-        let is_text = value.as_str().is_some_and(|text| text.contains("{{"));
         spot.at(name).require(
-            !is_text || schema.takes_text(name),
-            "an alert holds only text, and this input takes none",
+            !value.is_string() || schema.takes_text(name),
+            "this input takes no text, and all that an alert holds is text",
         );
         spot.at(name).require(
             !schema.is_closed() || schema.declares(name),

@@ -44,7 +44,7 @@ fn what_would_fail_when_it_is_needed_is_refused_when_it_is_declared() {
         (
             &rule,
             json!({ "remedy": { "operation": "scale", "input": { "size": "{{ alert.labels.n }}" } } }),
-            "remedy.input.size: an alert holds only text",
+            "remedy.input.size: this input takes no text",
         ),
         (&rule, json!({ "coolDown": "25h" }), "coolDown: it must be from"),
         (&schedule, json!({ "cron": "0 0 3 * * *" }), "cron: it is five fields"),

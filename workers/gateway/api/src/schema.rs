@@ -87,5 +87,6 @@ pub fn sdl() -> String {
 }
 
 fn parse_id<Kind>(id: &ID, of: &str) -> Result<Id<Kind>> {
-    id.parse().map_err(|_| bad_input(format!("a {of}'s id is a UUID")))
+    let article = if of.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" };
+    id.parse().map_err(|_| bad_input(format!("{article} {of}'s id is a UUID")))
 }

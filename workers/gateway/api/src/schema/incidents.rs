@@ -32,7 +32,7 @@ impl IncidentQuery {
 
     /// One incident.
     async fn incident(&self, context: &Context<'_>, #[graphql(desc = "Its id.")] id: ID) -> Result<Incident> {
-        let id = parse_id(&id, "tenant's incident")?;
+        let id = parse_id(&id, "incident")?;
         act(context, async |services, by| incidents::find(&*services.db, by.tenant, id).await).await
     }
 }
@@ -51,7 +51,7 @@ impl IncidentMutation {
             String,
         >,
     ) -> Result<Incident> {
-        let id = parse_id(&id, "tenant's incident")?;
+        let id = parse_id(&id, "incident")?;
         act(context, async |services, by| incidents::clear(services, by, id, reason.as_deref()).await).await
     }
 }
