@@ -56,6 +56,13 @@ export async function startGuest({ files = {}, binds = {} }: Options = {}) {
   void keeper.ended.then(() => far.kill());
   const reach = (port: number) => relay(0, port, (message, socket) => far.send(message, socket, () => {}));
 
+  const admitted: Record<number, Promise<void>> = {};
+  async function listen(port: number) {
+    const messages = on(far, "message");
+    far.send({ listen: port });
+    for await (const [message] of messages) if (message.listen === port) return;
+  }
+
   const sshPort = await reach(22);
   writeFiles(cwd, { known_hosts: `[127.0.0.1]:${sshPort} ${readFileSync(hostKey, "utf8")}` });
 
@@ -68,10 +75,9 @@ export async function startGuest({ files = {}, binds = {} }: Options = {}) {
     /** Gives a port on this machine's loopback that leads to that one of the guest. */
     reach,
     /** Lets the guest reach a port on this machine's loopback, under the same number. */
-    async admit(port: number) {
-      const messages = on(far, "message");
-      far.send({ listen: port });
-      for await (const [message] of messages) if (message.listen === port) return;
+    admit(port: number) {
+      admitted[port] ??= listen(port);
+      return admitted[port];
     },
     /** For `ssh -F`. */
     sshConfig: join(cwd, "ssh_config"),
