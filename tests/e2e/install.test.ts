@@ -29,7 +29,7 @@ describe("a first install", () => {
     const passed = (names) => names.map((name) => ({ name, status: "pass", durationMs: expect.any(Number) }));
     expect(report).toMatchObject({
       status: "pass",
-      changes: 21,
+      changes: 23,
       phases: passed(["preflight", "provision", "deploy", "seed", "verify"]),
       checks: passed(["health", "graphql", "d1", "queue", "kv", "r2"]),
     });

@@ -64,7 +64,7 @@ class Secrets:
         def write_to_last(path: bytes, content: str) -> None:
             is_new = not os.path.exists(path)
             if is_new and os.path.realpath(os.fsdecode(path)).startswith(os.path.realpath(repository) + os.sep):
-                raise AnsibleError("a new password would be lost with this copy of the repository; use an absolute path")
+                raise AnsibleError("this password would be lost with this copy of the repository; use an absolute path")
             write(path, content)
 
         run.__globals__["_write_password_file"] = write_to_last
