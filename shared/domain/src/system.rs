@@ -41,6 +41,10 @@ pub const BUILD_VARIABLE: &str = "MNEMOSE_BUILD";
 pub const PROFILE_VARIABLE: &str = "MNEMOSE_PROFILE";
 /// The gateway's variable that holds the console's origin, to which notifications link.
 pub const CONSOLE_URL_VARIABLE: &str = "MNEMOSE_CONSOLE_URL";
+/// The gateway's and the runner's variable that holds the API's origin, which issues their OIDC tokens.
+pub const ISSUER_VARIABLE: &str = "MNEMOSE_ISSUER";
+/// The gateway's and the runner's variable that holds the installation's name, such as `production`.
+pub const ENVIRONMENT_VARIABLE: &str = "MNEMOSE_ENV";
 /// The gateway's variable that says whether executors are `allowed` or `refused`.
 pub const EXECUTORS_VARIABLE: &str = "MNEMOSE_EXECUTORS";
 
