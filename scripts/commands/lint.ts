@@ -20,6 +20,7 @@ export async function lint(names: string[]): Promise<void> {
       tsc("tsc-console", "console"),
       tsc("tsc-harness", "infra/harness"),
       tsc("tsc-producer", "examples/producer"),
+      tsc("tsc-stand-ins", "tests/stand-ins"),
       {
         name: "ansible-lint",
         needs: [ansibleLint],

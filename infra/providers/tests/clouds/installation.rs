@@ -31,7 +31,7 @@ pub struct Installation {
     pub fault: Cell<Option<(usize, Fault)>>,
 }
 
-static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
+pub static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
     let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0);
     client.redirect(reqwest::redirect::Policy::none()).build().unwrap()
 });

@@ -3,3 +3,4 @@
 
 mod every_call;
 mod installation;
+mod stand_in;
