@@ -58,6 +58,7 @@ export async function devWrangler(args: string[]): Promise<never> {
       CLOUDFLARE_LOAD_DEV_VARS_FROM_DOT_ENV: "true",
       MNEMOSE_KEY: key,
       MNEMOSE_CONSOLE_URL: `http://${LOOPBACK}:${port}`,
+      MNEMOSE_ISSUER: `http://${LOOPBACK}:${port}`,
     },
   );
 }

@@ -96,9 +96,10 @@ impl Installer {
 
     pub(crate) async fn propose_from(&self, premises: Premises) -> Result<Proposal> {
         let Premises { snapshot, choices, site, options, is_restore, .. } = premises;
+        let api = self.edge.origin(&site.api_host).await?;
         let console = self.edge.origin(&site.console_host).await?;
         let blueprint =
-            Blueprint::draw(&self.release, &self.environment, &choices, site)?.linking_to(&console);
+            Blueprint::draw(&self.release, &self.environment, &choices, site)?.reached_at(&api, &console);
         let inventory = self.observe(&blueprint, &snapshot.state).await?;
 
         let secrets_are_new = premises.secrets.is_none();

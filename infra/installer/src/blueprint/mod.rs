@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use mnemose_cloudflare::queues::{Delivery, Subscription};
 use mnemose_cloudflare::zones::DnsEntry;
-use mnemose_domain::system::CONSOLE_URL_VARIABLE;
+use mnemose_domain::system::{CONSOLE_URL_VARIABLE, ENVIRONMENT_VARIABLE, ISSUER_VARIABLE};
 pub use site::Site;
 use url::Url;
 pub use worker::{KEY_ID_VARIABLE, Worker, WorkerFacts};
@@ -77,14 +77,20 @@ impl Blueprint {
         Ok(Self { environment: environment.clone(), choices: choices.clone(), site, resources })
     }
 
-    /// Tells the Workers that link to the console where it is reached, which on a local Cloudflare is
-    /// not its hostname.
-    pub(crate) fn linking_to(mut self, console: &Url) -> Self {
+    /// Tells the Workers that ask which environment they serve and where it is reached, which on a
+    /// local Cloudflare is not its hostnames.
+    pub(crate) fn reached_at(mut self, api: &Url, console: &Url) -> Self {
+        let variables = [
+            (ENVIRONMENT_VARIABLE, self.environment.to_string()),
+            (ISSUER_VARIABLE, api.origin().ascii_serialization()),
+            (CONSOLE_URL_VARIABLE, console.origin().ascii_serialization()),
+        ];
         for resource in self.resources.values_mut() {
-            if let Resource::Worker(worker) = resource
-                && worker.has_variable(CONSOLE_URL_VARIABLE)
-            {
-                worker.set_variable(CONSOLE_URL_VARIABLE, console.origin().ascii_serialization());
+            let Resource::Worker(worker) = resource else { continue };
+            for (name, value) in &variables {
+                if worker.has_variable(name) {
+                    worker.set_variable(name, value.clone());
+                }
             }
         }
         self

@@ -1,6 +1,6 @@
 //! Workers that bind one another.
 
-use mnemose_domain::system::CONSOLE_URL_VARIABLE;
+use mnemose_domain::system::{CONSOLE_URL_VARIABLE, ENVIRONMENT_VARIABLE, ISSUER_VARIABLE};
 use serde_json::json;
 
 use crate::account::{Channel, Cloud};
@@ -58,4 +58,14 @@ async fn callers_are_deleted_first_whatever_their_names() {
     operator.wire.cloud().upload_by_hand(AGENT).bindings.push(binding);
     operator.destroy(false).await.unwrap();
     assert_same(&operator.wire.cloud().outline(), &Cloud::shared(1).outline());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_gateway_and_the_runner_know_their_environment_and_issuer() {
+    let operator = Operator::installed().await;
+    let cloud = operator.wire.cloud();
+    for worker in [GATEWAY, RUNNER].map(|name| cloud.workers[name].serving()) {
+        assert_eq!(worker.bound(ENVIRONMENT_VARIABLE, "text"), "dev");
+        assert_eq!(worker.bound(ISSUER_VARIABLE, "text"), "https://api-dev.example.com");
+    }
 }
