@@ -1,0 +1,4 @@
+import { runAlone } from "../server.ts";
+import { startGcp } from "./stand-in.ts";
+
+await runAlone(startGcp);
