@@ -1,0 +1,4 @@
+import { runAlone } from "../server.ts";
+import { startTailscale } from "./index.ts";
+
+await runAlone(startTailscale);
