@@ -4,6 +4,7 @@ mod change;
 mod config;
 mod context;
 mod provider;
+mod tailscale;
 mod wire;
 
 pub use crate::{
@@ -11,11 +12,13 @@ pub use crate::{
     config::{Config, Setting},
     context::{Baseline, Context, Notes},
     provider::{Failure, Goal, Outputs, Provider, Registration, Result, converge},
+    tailscale::Tailscale,
     wire::{Internet, Request, Response, Wire},
 };
 
 /// Every provider, each to find its credentials as its cloud's own tools do.
 pub fn all() -> Vec<Box<dyn Provider>> {
     vec![
+        Box::new(Tailscale::new(|name| std::env::var(name).ok())),
     ]
 }

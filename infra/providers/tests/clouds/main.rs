@@ -4,3 +4,4 @@
 mod every_call;
 mod installation;
 mod stand_in;
+mod tailscale;
