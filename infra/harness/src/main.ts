@@ -16,7 +16,7 @@ import { NativeBindings } from "./runtime/native-bindings.ts";
 import { Runtime } from "./runtime/runtime.ts";
 
 async function start(): Promise<void> {
-  const { dataDir, published } = parseArguments(process.argv.slice(2));
+  const { dataDir, published, standIns } = parseArguments(process.argv.slice(2));
   tieLifetimeToParent();
 
   // Ports come first, so that a busy one is reported before anything is written.
@@ -28,7 +28,7 @@ async function start(): Promise<void> {
 
   const callbacks = await Callbacks.listen();
   const native = new NativeBindings(directory.scratch, callbacks);
-  const runtime = new Runtime({ account, code, native, directory });
+  const runtime = new Runtime({ account, code, native, directory, standIns });
   const broker = new Broker(account, runtime);
   callbacks.serve(broker);
   const crons = new Crons(account, runtime);

@@ -1,7 +1,8 @@
 import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { listen } from "../src/loopback.ts";
-import { answering, Harness, textAt, workerForm } from "./harness.ts";
+import { answering, Harness, newFolder, textAt, workerForm } from "./harness.ts";
 
 let harness: Harness;
 
@@ -162,6 +163,41 @@ test("a Worker's fetch reaches loopback and nothing else", async () => {
   expect(await through("https://outside.invalid/")).toContain("refused a request to outside.invalid");
   expect(await through(`${local}/away`)).toContain("refused a request to elsewhere.invalid");
 });
+
+test("a stand-in gets the requests for its hostnames, and is told which was meant", async () => {
+  const standIn = async (pattern: string) => {
+    const server = createServer(async (request, response) => {
+      const { method, headers, url } = request;
+      response.end(`${pattern}: ${method} ${headers["x-forwarded-host"]}${url} ${await text(request)}`);
+    });
+    onTestFinished(() => void server.close());
+    return `--stand-in=${pattern}=${await listen(server, 0)}`;
+  };
+  const options = [await standIn("*.cloud.invalid"), await standIn("own.cloud.invalid")];
+  const diverting = await Harness.start(newFolder(), ...options);
+  const init = '{ method: "PUT", body: "hi", headers: { "X-Forwarded-Host": "made.up" } }';
+  const origin = await diverting.deploy(
+    "caller",
+    answering(`await fetch(await request.text(), ${init}).then((r) => r.text(), (e) => e.message)`),
+  );
+  const through = (url: string) => textAt(origin, { method: "POST", body: url });
+
+  expect(await through("https://a.b.cloud.invalid/c%2Fd?e")).toBe(
+    "*.cloud.invalid: PUT a.b.cloud.invalid/c%2Fd?e hi",
+  );
+  expect(await through("https://own.cloud.invalid/")).toBe("own.cloud.invalid: PUT own.cloud.invalid/ hi");
+  for (const host of ["cloud.invalid", "notcloud.invalid", "a.cloud.invalid.other.invalid"])
+    expect(await through(`https://${host}/`)).toContain(`refused a request to ${host}`);
+});
+
+test.for(["*.cloud.invalid=elsewhere.invalid:80", "*=80", "a.*.invalid=80"])(
+  "the stand-in %s is refused",
+  async (given) => {
+    await expect(Harness.start(newFolder(), "--stand-in", given)).rejects.toThrow(
+      "not a hostname and a port",
+    );
+  },
+);
 
 test("bodies stream both ways, cookies stay apart, and an unread body or an exception harms no later request", async () => {
   const origin = await harness.deploy(

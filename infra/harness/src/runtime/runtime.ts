@@ -26,7 +26,7 @@ import { Gate } from "./gate.ts";
 import { createMiniflare, discard } from "./instance.ts";
 import type { NativeBindings } from "./native-bindings.ts";
 import type { Operations } from "./operations.ts";
-import { outboundWorker } from "./outbound.ts";
+import { outboundWorker, type StandIns } from "./outbound.ts";
 import { eraseStore, storesToBind } from "./stores.ts";
 import { type Trial, tryOut } from "./trial.ts";
 import { workerOptions } from "./worker-options.ts";
@@ -45,6 +45,7 @@ interface Parts {
   code: CodeStore;
   native: NativeBindings;
   directory: DataDirectory;
+  standIns: StandIns;
 }
 
 interface Running {
@@ -174,7 +175,7 @@ export class Runtime {
   }
 
   async #launch(leftOut: Set<string>): Promise<Running> {
-    const { account, code, native, directory } = this.#parts;
+    const { account, code, native, directory, standIns } = this.#parts;
     const { state, revision } = account;
     const dormant = dormantWorkers(state, this.#asked);
     const scripts = state.scripts.filter(({ name }) => !leftOut.has(name) && !dormant.has(name));
@@ -190,7 +191,7 @@ export class Runtime {
     const options = (script: Script) => workerOptions(script.name, liveVersion(script), surroundings);
 
     const miniflare = createMiniflare(
-      [bridgeWorker(stores, names, native), outboundWorker, ...scripts.map(options)],
+      [bridgeWorker(stores, names, native), outboundWorker(standIns), ...scripts.map(options)],
       {
         storage: directory.storage,
         onOutput: (line) => process.stderr.write(`${line}\n`),

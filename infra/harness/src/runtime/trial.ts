@@ -41,7 +41,7 @@ export async function tryOut(
   const worker = workerOptions(name, inspected, isolated);
 
   const output: string[] = [];
-  const miniflare = createMiniflare([outboundWorker, worker], { onOutput: (line) => output.push(line) });
+  const miniflare = createMiniflare([outboundWorker(), worker], { onOutput: (line) => output.push(line) });
   const inspect = async (): Promise<Trial> => {
     // Addressing the Worker by name also skips its static assets.
     const response = await miniflare.dispatchFetch("http://trial/", {
