@@ -84,7 +84,7 @@ export class Tokens {
       const denied =
         "Permission 'iam.serviceAccounts.getAccessToken' denied on resource (or it may not exist).";
       ensure(
-        account?.policy.grants(request.member, roles) && !account.view.disabled,
+        account && !account.view.disabled && account.policy.grants(request.member, roles),
         denied,
         "PERMISSION_DENIED",
       );
