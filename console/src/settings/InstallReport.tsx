@@ -1,8 +1,8 @@
 import { InstallReportDocument } from "../api/generated.ts";
 import { useReading } from "../api/reading.ts";
-import { Badge } from "../ui/Badge.tsx";
+import { Badge, type Tone } from "../ui/Badge.tsx";
 import { Fold, Json } from "../ui/Code.tsx";
-import { isObject, type JsonObject, objectsOf } from "../ui/json.ts";
+import { isObject, type JsonObject, objectOf, objectsOf } from "../ui/json.ts";
 import { Notice } from "../ui/Notice.tsx";
 import { Facts, Panel } from "../ui/Page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -12,8 +12,22 @@ import { span, visible } from "../ui/words.ts";
 
 const textOf = (value: unknown) => visible(String(value ?? ""));
 
-const verdict = ({ status }: JsonObject) =>
-  status === "pass" ? <Badge tone="good">Passed</Badge> : <Badge tone="bad">Failed</Badge>;
+const VERDICTS = new Map<unknown, [Tone, string]>([
+  ["pass", ["good", "Passed"]],
+  ["active", ["good", "Active"]],
+  ["disabled", ["plain", "Disabled"]],
+]);
+
+function verdict({ status }: JsonObject) {
+  const [tone, word] = VERDICTS.get(status) ?? ["bad", "Failed"];
+  return <Badge tone={tone}>{word}</Badge>;
+}
+
+/** What an extension has made, by name. */
+const listed = (resources: unknown) =>
+  Object.entries(objectOf(resources))
+    .map(([name, value]) => `${name}: ${value}`)
+    .join(", ");
 
 export function InstallReport() {
   const reading = useReading(InstallReportDocument, {});
@@ -56,9 +70,9 @@ function Report({ report }: { report: JsonObject }) {
         rows={steps}
         keyOf={({ kind, name }) => `${kind} ${name}`}
         columns={{
-          step: ({ kind, name, detail }) => (
+          step: ({ kind, name, detail, resources }) => (
             <span className="track">
-              {textOf(`${kind}: ${name}`)} <small>{textOf(detail)}</small>
+              {textOf(`${kind}: ${name}`)} <small>{textOf(detail ?? listed(resources))}</small>
             </span>
           ),
           result: verdict,

@@ -44,6 +44,8 @@ enum Command {
     Restore(commands::restore::Arguments),
     /// Delete an environment and all of its data
     Destroy(commands::destroy::Arguments),
+    /// Print the auth key with which executors join the tailnet
+    TailscaleKey(commands::tailscale_key::Arguments),
     /// Lay out a project; it only adds files
     Init(commands::project::Arguments),
     /// Add an operation for a playbook, or a server, to a project
@@ -116,6 +118,8 @@ enum Command {
     Artifact(Family<commands::artifact::Command>),
     /// Manage delegated cloud projects
     CloudProject(Family<commands::cloud_project::Command>),
+    /// Show how clouds know the tenant, and rotate the keys that sign its tokens
+    Issuer(Family<commands::issuer::Command>),
     /// Choose the other sites that may call the API, as a system admin
     Cors(Family<commands::cors::Command>),
     /// Print a shell's completion script
@@ -144,6 +148,7 @@ async fn main() -> ExitCode {
         Command::Backup(arguments) => commands::backup::run(arguments).await,
         Command::Restore(arguments) => commands::restore::run(arguments).await,
         Command::Destroy(arguments) => commands::destroy::run(arguments).await,
+        Command::TailscaleKey(arguments) => commands::tailscale_key::run(arguments).await,
         Command::Init(arguments) => commands::project::init(&arguments),
         Command::Add(arguments) => commands::add::run(arguments),
         Command::Validate(arguments) => commands::project::validate(&arguments),
@@ -180,6 +185,7 @@ async fn main() -> ExitCode {
         Command::DeadLetter(family) => family.run(commands::dead_letter::run).await,
         Command::Artifact(family) => family.run(commands::artifact::run).await,
         Command::CloudProject(family) => family.run(commands::cloud_project::run).await,
+        Command::Issuer(family) => family.run(commands::issuer::run).await,
         Command::Cors(family) => family.run(commands::cors::run).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -221,9 +221,11 @@ impl Installer {
         zone_id: Option<&str>,
         recorder: &Recorder<'_>,
     ) -> Result<()> {
-        // The state's bucket can go only once the lock has.
-        let is_due =
-            |change: &&Change| change.action == Action::Delete && change.address.kind != Kind::StateBucket;
+        // The state's bucket can go only once the lock has, and an extension makes its own deletions.
+        let is_due = |change: &&Change| {
+            change.action == Action::Delete
+                && !matches!(change.address.kind, Kind::StateBucket | Kind::Extension)
+        };
         for change in plan.changes.iter().filter(is_due) {
             self.delete(&change.address, inventory, zone_id.unwrap_or_default()).await?;
             recorder.changed(change.done());
@@ -248,7 +250,7 @@ impl Installer {
             Kind::Namespace => account.delete_namespace(id).await?,
             Kind::Database => account.delete_database(id).await?,
             // These go with the store that holds them.
-            Kind::Migration | Kind::Seed | Kind::Setting => {}
+            Kind::Migration | Kind::Seed | Kind::Setting | Kind::Extension => {}
         }
         Ok(())
     }

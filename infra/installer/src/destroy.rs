@@ -4,13 +4,14 @@ use mnemose_backup::Backup;
 
 use crate::backup::Source;
 use crate::blueprint::Blueprint;
+use crate::extensions::Agenda;
 use crate::observe::Inventory;
 use crate::plan::{Action, Change, Plan, Standing, deletions};
 use crate::preflight::Footing;
 use crate::report::Recorder;
 use crate::resource::Kind;
 use crate::state::{Lease, Snapshot, State, Unfinished};
-use crate::{Installer, Problem, Result};
+use crate::{Error, Installer, Problem, Result};
 
 pub struct Teardown {
     pub plan: Plan,
@@ -18,6 +19,14 @@ pub struct Teardown {
     inventory: Inventory,
     snapshot: Snapshot,
     has_state: bool,
+    extensions: Agenda,
+}
+
+impl Teardown {
+    /// Why some extensions have no part in the plan.
+    pub fn extension_failures(&self) -> Vec<Problem> {
+        self.extensions.failures()
+    }
 }
 
 impl Installer {
@@ -37,16 +46,20 @@ impl Installer {
         let mut inventory = seen.clone();
         inventory.resources.retain(|address, _| Standing::of(address, &seen, &state.owned).ours().is_some());
 
-        let mut changes = deletions(&inventory, &state.owned, |_| true);
+        let extensions = self.plan_extensions_away(state, &footing.requested.forgotten).await?;
+        let mut changes = extensions.changes();
+        changes.extend(deletions(&inventory, &state.owned, |_| true));
         let bucket = self.state.own_bucket.as_ref().filter(|_| !footing.lacks_state_bucket);
         if bucket.is_some() && has_state {
             self.state.require_no_foreign_object().await?;
         }
+        let bucket = bucket.filter(|_| extensions.failures().is_empty());
         changes.extend(bucket.map(|name| Change::bare(Action::Delete, Kind::StateBucket.named(name))));
-        Ok(Teardown { plan: Plan { changes }, inventory, snapshot: footing.snapshot, has_state })
+        Ok(Teardown { plan: Plan { changes }, inventory, snapshot: footing.snapshot, has_state, extensions })
     }
 
-    /// The state goes last, so a destroy that is killed can always be run again.
+    /// The state goes last, and only once no extension may own anything, so a destroy that is killed or
+    /// fails can always be run again.
     pub async fn destroy(
         &self,
         teardown: &Teardown,
@@ -65,6 +78,7 @@ impl Installer {
                 }
                 None
             };
+            let failures = self.apply_extensions(&teardown.extensions, Some(lease), None, recorder).await;
             // Until the first store goes, `backup` still works and `install` can undo the rest.
             let (stores, others) =
                 plan.changes.iter().cloned().partition(|change| change.address.kind.holds_data());
@@ -80,6 +94,10 @@ impl Installer {
                 delete(stores).await
             };
             recorder.phase("destroy", deleting).await?;
+            if !failures.is_empty() {
+                recorder.step("the rest is destroyed; the state stays until every extension is gone");
+                return Err(Error::Problems(failures));
+            }
             lease.erase().await?;
             Ok(backup)
         };

@@ -1,4 +1,4 @@
-//! An install from its plan to its end: back up, provision, deploy, seed, verify.
+//! An install from its plan to its end: back up, provision, deploy, seed, verify, extend.
 
 use mnemose_cloudflare::r2;
 use mnemose_domain::token::Token;
@@ -6,12 +6,13 @@ use url::Url;
 
 use crate::apply::Applier;
 use crate::blueprint::Blueprint;
+use crate::extensions::Agenda;
 use crate::observe::Inventory;
 use crate::recovery::Keying;
 use crate::report::Recorder;
 use crate::resource::Kind;
 use crate::state::{Lease, Secrets, State, Verified};
-use crate::{Error, Installer, Proposal, Result};
+use crate::{Error, Installer, Problem, Proposal, Result};
 
 pub struct Installed {
     pub api_url: Url,
@@ -23,6 +24,8 @@ pub struct Installed {
     pub probe_token: Token,
     /// Nobody has seen the root token yet. Show it, then call [`Installer::mark_root_token_seen`].
     pub root_token_is_unseen: bool,
+    /// The core works even so. Show the root token first, then fail with these.
+    pub extension_failures: Vec<Problem>,
 }
 
 impl Installer {
@@ -38,7 +41,8 @@ impl Installer {
                 recorder.phase(phase, async { Ok::<_, Error>(()) }).await?;
             }
             self.verify(&proposal.blueprint, &proposal.inventory, &proposal.secrets, recorder).await?;
-            return self.installed(&proposal.blueprint, &proposal.secrets, state).await;
+            let failures = self.apply_extensions(&proposal.extensions, None, None, recorder).await;
+            return self.installed(&proposal.blueprint, &proposal.secrets, state, failures).await;
         }
 
         self.create_state_bucket(proposal, recorder).await?;
@@ -47,7 +51,7 @@ impl Installer {
                 self.back_up(proposal.source(proposal.keying.known()), None, recorder).await?;
             }
             self.store_intent(proposal, lease).await?;
-            self.converge(proposal, lease, recorder).await
+            self.converge(proposal, &proposal.extensions, lease, recorder).await
         };
         self.state.locked(&proposal.snapshot, work).await
     }
@@ -85,9 +89,11 @@ impl Installer {
         lease.update(|state| *state = intended).await
     }
 
+    /// Extensions come last, since another cloud may fetch the gateway's discovery document.
     pub(crate) async fn converge(
         &self,
         proposal: &Proposal,
+        extensions: &Agenda,
         lease: &Lease<'_>,
         recorder: &Recorder<'_>,
     ) -> Result<Installed> {
@@ -100,7 +106,9 @@ impl Installer {
         let inventory = self.observe_owned(&lease.state().await).await?;
         let verified = Verified::of(&self.release, proposal.blueprint.choices.profile, &inventory);
         lease.update(|state| state.remember(verified)).await?;
-        self.installed(&proposal.blueprint, &secrets, &lease.state().await).await
+        let database = inventory.id_of(&self.environment.database())?;
+        let failures = self.apply_extensions(extensions, Some(lease), Some(database), recorder).await;
+        self.installed(&proposal.blueprint, &secrets, &lease.state().await, failures).await
     }
 
     /// Deploys, seeds and verifies. Gives the secrets as they then are.
@@ -163,8 +171,15 @@ impl Installer {
         recorder.phase("verify", verifying).await
     }
 
-    async fn installed(&self, blueprint: &Blueprint, secrets: &Secrets, state: &State) -> Result<Installed> {
+    async fn installed(
+        &self,
+        blueprint: &Blueprint,
+        secrets: &Secrets,
+        state: &State,
+        extension_failures: Vec<Problem>,
+    ) -> Result<Installed> {
         Ok(Installed {
+            extension_failures,
             api_url: self.edge.origin(&blueprint.site.api_host).await?,
             console_url: self.edge.origin(&blueprint.site.console_host).await?,
             admins: blueprint.choices.admins.iter().cloned().collect(),

@@ -6,6 +6,7 @@ use mnemose_store::seed::TokenStanding;
 
 use crate::backup::Source;
 use crate::blueprint::{Blueprint, Site};
+use crate::extensions::Agenda;
 use crate::observe::{Contents, Inventory};
 use crate::plan::{Action, Change, Plan, Planner, Standing};
 use crate::preflight::Footing;
@@ -13,7 +14,7 @@ use crate::recovery::Keying;
 use crate::resource::Kind;
 use crate::settings::Choices;
 use crate::state::{Claim, Secrets, Snapshot, State};
-use crate::{Error, Installer, Result};
+use crate::{Error, Installer, Problem, Result};
 
 #[derive(Debug, Clone, Default)]
 pub struct InstallOptions {
@@ -21,6 +22,8 @@ pub struct InstallOptions {
     pub adopt: bool,
     pub allow_downgrade: bool,
     pub root_token: RootToken,
+    /// Call no provider, whatever the state remembers.
+    pub skips_extensions: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -43,6 +46,7 @@ pub struct Proposal {
     /// Whether `secrets` were generated for this run and have yet to be stored.
     pub(crate) secrets_are_new: bool,
     pub(crate) snapshot: Snapshot,
+    pub(crate) extensions: Agenda,
 }
 
 /// What a proposal starts from.
@@ -72,7 +76,8 @@ impl RootToken {
 
 impl Installer {
     /// Observes and plans. It changes nothing, and takes no lock.
-    pub async fn propose(&self, footing: Footing, options: InstallOptions) -> Result<Proposal> {
+    pub async fn propose(&self, mut footing: Footing, options: InstallOptions) -> Result<Proposal> {
+        self.choose_extensions(&mut footing)?;
         let Footing { snapshot, choices, requested, site, lacks_state_bucket, .. } = footing;
         self.require_settled(&snapshot.state)?;
         let secrets = match self.open_secrets(&snapshot.state) {
@@ -89,8 +94,9 @@ impl Installer {
             key: None,
             is_restore: false,
         };
-        let proposal = self.propose_from(premises).await?;
+        let mut proposal = self.propose_from(premises).await?;
         self.require_faithful_adoption(&proposal, &requested).await?;
+        self.plan_extensions(&mut proposal, &requested.forgotten).await?;
         Ok(proposal)
     }
 
@@ -143,11 +149,17 @@ impl Installer {
             keying,
             secrets_are_new,
             snapshot,
+            extensions: Agenda::empty(),
         })
     }
 }
 
 impl Proposal {
+    /// Why some extensions have no part in the plan.
+    pub fn extension_failures(&self) -> Vec<Problem> {
+        self.extensions.failures()
+    }
+
     /// The stores as this run found them, to be backed up.
     pub(crate) fn source<'a>(&'a self, key: Option<&'a Key>) -> Source<'a> {
         let source = Source::new(&self.snapshot.state, &self.inventory, key);
@@ -162,6 +174,7 @@ impl Proposal {
     pub(crate) fn leaves_state_as_it_is(&self) -> bool {
         let state = &self.snapshot.state;
         self.intended_state() == *state
+            && self.extensions.is_settled()
             && !self.snapshot.is_locked()
             && state.owned.addresses().all(|address| self.blueprint.keeps(&address))
     }
@@ -175,6 +188,7 @@ impl Proposal {
         if self.blueprint.choices.zone_id.is_some() || earlier.choices.zone_id.is_none() {
             state.choices = self.blueprint.choices.clone();
         }
+        state.choices.extensions = self.blueprint.choices.extensions.clone();
         state.root_token_is_unseen |= self.secrets_are_new;
         for address in self.blueprint.resources.keys() {
             let claim = match Standing::of(address, &self.inventory, &earlier.owned) {

@@ -1,6 +1,7 @@
 //! The account of a run: shown as it happens, and kept as `install-report.json`.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::time::Duration;
 
@@ -25,7 +26,7 @@ pub struct Report {
     pub changes: usize,
     pub phases: Vec<Entry>,
     pub checks: Vec<Entry>,
-    pub extensions: Vec<Entry>,
+    pub extensions: Vec<Extension>,
     /// The folder of the backup that this run took.
     pub backup: Option<String>,
     pub rollback: Option<RolledBack>,
@@ -54,6 +55,25 @@ pub struct Entry {
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Pass,
+    Fail,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Extension {
+    pub name: &'static str,
+    pub status: ExtensionStatus,
+    pub duration_ms: u128,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    pub resources: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ExtensionStatus {
+    Active,
+    Disabled,
     Fail,
 }
 
@@ -148,9 +168,13 @@ impl<'a> Recorder<'a> {
         edit(&mut self.report.borrow_mut());
     }
 
-    /// A run passes only if it ended without an error and ran checks that all passed.
+    /// A run passes only if it ended without an error, ran checks that all passed, and no extension failed.
     pub fn finish(self, error: Option<String>) -> Report {
         let report = self.report.into_inner();
+        let failed = report.extensions.iter().filter(|extension| extension.status == ExtensionStatus::Fail);
+        let causes: Vec<_> =
+            failed.map(|extension| extension.detail.as_deref().unwrap_or_default()).collect();
+        let error = error.or_else(|| (!causes.is_empty()).then(|| causes.join("; ")));
         let is_verified =
             !report.checks.is_empty() && report.checks.iter().all(|check| check.status == Status::Pass);
         let status = if is_verified && error.is_none() { Status::Pass } else { Status::Fail };

@@ -23,6 +23,8 @@ pub enum Kind {
     Route,
     Seed,
     Setting,
+    /// Whatever an extension plans. Its name begins with its kind.
+    Extension,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -73,12 +75,16 @@ impl fmt::Display for Kind {
             Self::Route => "route",
             Self::Seed => "seed of",
             Self::Setting => "KV key",
+            Self::Extension => "extension",
         })
     }
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {}", self.kind, self.name)
+        match self.kind {
+            Kind::Extension => formatter.write_str(&self.name),
+            kind => write!(formatter, "{kind} {}", self.name),
+        }
     }
 }

@@ -3,7 +3,7 @@
 /// No key or name is longer, and comparing takes time in proportion to it.
 const LONGEST: usize = 64;
 
-pub(crate) fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let plain = |word: &str| word.to_lowercase().replace(['-', '_'], "");
     let word = Some(plain(word)).filter(|word| word.len() <= LONGEST)?;
     let distances = known.into_iter().map(|known| (strsim::osa_distance(&word, &plain(known)), known));

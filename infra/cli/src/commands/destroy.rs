@@ -3,9 +3,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use miette::{Result, WrapErr, miette};
+use mnemose_installer::preflight::Footing;
 use mnemose_installer::{Error, Installer};
 
-use super::target::{Target, shown};
+use super::target::{Target, shown, warn_of};
 use crate::files::WORK_DIR;
 use crate::output::error::NothingChanged;
 use crate::output::{self, print};
@@ -24,6 +25,9 @@ pub struct Arguments {
     /// Take no backup
     #[arg(long)]
     no_backup: bool,
+    /// Give up an extension without calling its cloud, and leave what it made there
+    #[arg(long = "forget-extension", value_name = "NAME")]
+    forgotten: Vec<String>,
     /// Has no effect: neither of destroy's two questions has a default
     #[arg(long, short)]
     yes: bool,
@@ -31,7 +35,12 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     shown(async |recorder, _| {
-        let (installer, teardown) = arguments.target.preflight(recorder, Installer::propose_teardown).await?;
+        let propose = async |installer: &Installer, mut footing: Footing| {
+            footing.requested.forgotten.clone_from(&arguments.forgotten);
+            installer.propose_teardown(footing).await
+        };
+        let (installer, teardown) = arguments.target.preflight(recorder, propose).await?;
+        warn_of(&teardown.extension_failures());
         let name = installer.environment.as_str();
         let back_up = if teardown.plan.is_empty() {
             false

@@ -8,7 +8,7 @@ use mnemose_installer::{Installed, Installer};
 use serde_json::json;
 
 use super::dev::DataDir;
-use super::target::{REPORT, agree, reported};
+use super::target::{REPORT, agree, reported, unless_failed, warn_of};
 use super::wishes::Wishes;
 use crate::files::{WORK_DIR, create_private_folder};
 use crate::login::Login;
@@ -30,6 +30,7 @@ pub async fn run(Arguments { wishes, yes, report }: Arguments) -> Result<ExitCod
     let ((installer, installed), report) = reported(&report, async |recorder, terminal| {
         let (installer, proposal) =
             wishes.preflight(Some(terminal).filter(|_| !yes), None, recorder, Installer::propose).await?;
+        warn_of(&proposal.extension_failures());
         agree(&proposal.plan, yes, &format!("Make these changes to {}?", installer.environment)).await?;
         create_private_folder(Path::new(WORK_DIR))?;
         let installed = installer.install(&proposal, recorder).await?;
@@ -37,7 +38,7 @@ pub async fn run(Arguments { wishes, yes, report }: Arguments) -> Result<ExitCod
     })
     .await?;
     conclude(&installer, &installed, &report, &save_logins(&installer, &installed)?, None).await?;
-    Ok(ExitCode::SUCCESS)
+    unless_failed(&installed.extension_failures).map(|()| ExitCode::SUCCESS)
 }
 
 /// Gives the probe's login, which lets the suggested command work with no secret on the command line.

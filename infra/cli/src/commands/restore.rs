@@ -5,7 +5,7 @@ use miette::{Result, WrapErr};
 use mnemose_installer::{Backup, RestoreOptions};
 
 use super::install::{self, conclude, save_logins};
-use super::target::{agree, reported};
+use super::target::{agree, reported, unless_failed, warn_of};
 use crate::files::{WORK_DIR, create_private_folder};
 use crate::output::error::NothingChanged;
 use crate::output::print;
@@ -54,6 +54,7 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         let (installer, restoration) = proposing.await?;
         let source = &backup.label().environment;
         let question = format!("Replace the data of {} with this backup of {source}?", installer.environment);
+        warn_of(&restoration.proposal.extension_failures());
         agree(&restoration.proposal.plan, yes, &question).await?;
         create_private_folder(Path::new(WORK_DIR))?;
         let installed = installer.restore(&restoration, recorder).await?;
@@ -64,7 +65,7 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     advise(|command| format!("MNEMOSE_URL={url} {} {command}", this_program()));
     print("Both need the new root token: set MNEMOSE_TOKEN to it, or unset that to be asked.");
     conclude(&installer, &installed, &report, &save_logins(&installer, &installed)?, None).await?;
-    Ok(ExitCode::SUCCESS)
+    unless_failed(&installed.extension_failures).map(|()| ExitCode::SUCCESS)
 }
 
 /// `aimed` writes a command so that it reaches the restored install, and not that of a saved login.

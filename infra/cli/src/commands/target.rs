@@ -7,8 +7,8 @@ use miette::{Result, WrapErr};
 use mnemose_installer::plan::Plan;
 use mnemose_installer::preflight::{self, Connection, Footing, Invocation};
 use mnemose_installer::report::{Recorder, Report};
-use mnemose_installer::settings::{Requested, Variables};
-use mnemose_installer::{Error, Installer};
+use mnemose_installer::settings::{Requested, Sources, Variables};
+use mnemose_installer::{Error, Installer, Problem};
 
 use crate::files::WORK_DIR;
 use crate::output::error::{NothingChanged, describe};
@@ -48,6 +48,7 @@ impl Source {
             environment: None,
             release: self.release.clone(),
             requested: Requested::default(),
+            settings: Sources::default(),
             work_dir: work_dir.to_owned(),
             backup_dir: self.backup_dir.clone().unwrap_or(backup_dir),
             patience: Duration::from_secs(self.verify_timeout),
@@ -80,6 +81,18 @@ impl Target {
             Ok::<_, Error>((installer, proposal))
         };
         recorder.phase("preflight", checking).await.wrap_err(NothingChanged)
+    }
+}
+
+/// Ends a run whose core is done, but some of whose extensions failed.
+pub fn unless_failed(failures: &[Problem]) -> Result<()> {
+    if failures.is_empty() { Ok(()) } else { Err(Error::Problems(failures.to_vec()).into()) }
+}
+
+/// Tells, before the question, of extensions that the run will have to leave out.
+pub fn warn_of(failures: &[Problem]) {
+    for Problem { cause, .. } in failures {
+        output::note(output::inert(&format!("Left out of the plan, so this run will fail: {cause}")));
     }
 }
 

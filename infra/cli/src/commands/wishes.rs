@@ -1,9 +1,11 @@
 //! What `plan`, `install` and `restore` are asked for.
 
+use std::path::PathBuf;
+
 use miette::{Result, WrapErr};
-use mnemose_installer::preflight::{self, Connection, Footing};
+use mnemose_installer::preflight::{self, Connection, Footing, Invocation};
 use mnemose_installer::report::Recorder;
-use mnemose_installer::settings::{Profile, Requested};
+use mnemose_installer::settings::{ConfigFile, Profile, Requested, Sources};
 use mnemose_installer::{Backup, Error, InstallOptions, Installer, RootToken};
 
 use super::target::Target;
@@ -37,6 +39,15 @@ pub struct Wishes {
     /// Leave the zone, and serve from workers.dev
     #[arg(long)]
     no_zone: bool,
+    /// The file with the extensions' settings [default: mnemose.ENV.yaml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// An extension's setting, such as enableAwsExtension=true; it wins over the file
+    #[arg(short = 'c', value_name = "NAME=VALUE")]
+    settings: Vec<String>,
+    /// Switch an extension off without calling its cloud, and leave what it made there
+    #[arg(long = "forget-extension", value_name = "NAME")]
+    forgotten: Vec<String>,
     #[command(flatten)]
     overrides: Overrides,
     /// Revoke the root token, and show a new one
@@ -57,7 +68,12 @@ pub struct Overrides {
 
 impl Overrides {
     pub fn options(&self, root_token: RootToken) -> InstallOptions {
-        InstallOptions { adopt: self.adopt, allow_downgrade: self.allow_downgrade, root_token }
+        InstallOptions {
+            adopt: self.adopt,
+            allow_downgrade: self.allow_downgrade,
+            root_token,
+            skips_extensions: false,
+        }
     }
 }
 
@@ -75,7 +91,7 @@ impl Wishes {
         let options = self.overrides.options(root_token);
         let checking = async {
             let Connection { installer, token, mut requested } =
-                preflight::connect(self.target.invocation(self.requested())).await?;
+                preflight::connect(self.invocation()).await?;
             if let Some(backup) = backup {
                 requested.defaults = installer.choices_in(backup)?;
             }
@@ -91,6 +107,12 @@ impl Wishes {
         recorder.phase("preflight", checking).await.wrap_err(NothingChanged)
     }
 
+    fn invocation(&self) -> Invocation {
+        let file = self.config.clone().map_or_else(|| ConfigFile::In(".".into()), ConfigFile::Named);
+        let settings = Sources { file, assignments: self.settings.clone() };
+        Invocation { settings, ..self.target.invocation(self.requested()) }
+    }
+
     fn requested(&self) -> Requested {
         Requested {
             profile: self.profile,
@@ -100,6 +122,7 @@ impl Wishes {
             console_host: self.console_host.clone(),
             admins: self.admins.clone(),
             admitted: self.admitted.clone(),
+            forgotten: self.forgotten.clone(),
             ..Requested::default()
         }
     }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use console::style;
 use mnemose_installer::Installed;
-use mnemose_installer::report::Report;
+use mnemose_installer::report::{ExtensionStatus, Report};
 
-use super::count;
+use super::{count, inert};
 
 /// `login` is the file with which the suggested command signs in.
 pub fn render(report: &Report, installed: &Installed, login: &Path, sign_in_code: Option<&str>) -> String {
@@ -28,6 +28,14 @@ pub fn render(report: &Report, installed: &Installed, login: &Path, sign_in_code
         "  Console  {}\n  API      {}graphql\n\n",
         installed.console_url, installed.api_url
     ));
+    for extension in report.extensions.iter().filter(|it| it.status != ExtensionStatus::Disabled) {
+        let verdict = if extension.status == ExtensionStatus::Active { "is active" } else { "FAILED" };
+        text.push_str(&format!("The extension {} {verdict}.\n", extension.name));
+        for (name, value) in &extension.resources {
+            text.push_str(&format!("  {}\n", inert(&format!("{name}: {value}")).replace('\n', "\\n")));
+        }
+        text.push('\n');
+    }
     text.push_str(&match (installed.admins.as_slice(), sign_in_code) {
         (_, Some(code)) => format!(
             "This link signs you in to the console, once:\n  {}sign-in#code={code}\n\n",

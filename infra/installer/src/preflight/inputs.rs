@@ -1,6 +1,7 @@
 //! Reads the tools and variables, and notes every problem with them.
 
 use mnemose_client::http::is_loopback;
+use mnemose_providers::Setting;
 use secrecy::SecretString;
 use url::Url;
 
@@ -36,7 +37,7 @@ fn noted<T>(result: Result<T, Problem>, problems: &mut Vec<Problem>) -> Option<T
 }
 
 impl Inputs {
-    pub fn read(invocation: &Invocation, problems: &mut Vec<Problem>) -> Option<Self> {
+    pub fn read(invocation: &Invocation, known: &[Setting], problems: &mut Vec<Problem>) -> Option<Self> {
         let variables = &invocation.variables;
         let distribution = noted(distribution(), problems)?;
         let runtime = Runtime::find(&distribution).map_err(|found| problems.extend(found)).ok();
@@ -45,6 +46,9 @@ impl Inputs {
 
         let environment = invocation.environment.as_deref().or(variables.get("MNEMOSE_ENV"));
         let environment = noted(environment.unwrap_or(Environment::DEFAULT).parse(), problems);
+        let extensions = environment.as_ref().and_then(|environment| {
+            invocation.settings.read(environment, known).map_err(|found| problems.extend(found)).ok()
+        });
         let location = noted(Location::from_variables(variables), problems);
         let passphrase = required(
             variables,
@@ -59,7 +63,12 @@ impl Inputs {
         let given = invocation.requested.clone();
         problems.extend(given.problems());
         Some(Self {
-            requested: Requested { profile: given.profile.or(profile?), zone_id: zone_id?, ..given },
+            requested: Requested {
+                profile: given.profile.or(profile?),
+                zone_id: zone_id?,
+                extensions: extensions?,
+                ..given
+            },
             environment: environment?,
             runtime: runtime?,
             release: release?,

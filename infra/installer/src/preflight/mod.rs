@@ -16,7 +16,8 @@ use mnemose_cloudflare::wrangler::WranglerProcess;
 use mnemose_cloudflare::{Account, HttpTransport};
 
 use crate::edge::{Edge, HttpEdge, Resolver};
-use crate::settings::{Requested, Variables};
+use crate::extensions::Https;
+use crate::settings::{Requested, Sources, Variables};
 use crate::state::{Location, R2};
 use crate::{Error, Installer, Problem, Result};
 
@@ -27,6 +28,8 @@ pub struct Invocation {
     /// The release to install, where it is not the one that came with this program.
     pub release: Option<PathBuf>,
     pub requested: Requested,
+    /// Where the extensions' settings come from.
+    pub settings: Sources,
     /// Rendered wrangler configs go below this folder.
     pub work_dir: PathBuf,
     pub backup_dir: PathBuf,
@@ -43,7 +46,9 @@ pub struct Connection {
 
 pub async fn connect(invocation: Invocation) -> Result<Connection> {
     let mut problems = invocation.variables.faults.clone();
-    let inputs = Inputs::read(&invocation, &mut problems);
+    let providers = mnemose_providers::all();
+    let known: Vec<_> = providers.iter().flat_map(|provider| provider.settings()).copied().collect();
+    let inputs = Inputs::read(&invocation, &known, &mut problems);
     let signed_in = match Credentials::read(&invocation.variables, &mut problems) {
         Some(credentials) => sign_in(credentials).await.map_err(|problem| problems.push(problem)).ok(),
         None => None,
@@ -82,6 +87,8 @@ pub async fn connect(invocation: Invocation) -> Result<Connection> {
         backup_dir: invocation.backup_dir,
         wrangler: Box::new(wrangler),
         edge: Box::new(edge),
+        providers,
+        wire: Box::new(Https::default()),
         state,
         passphrase: inputs.passphrase,
         backup_passphrase: inputs.backup_passphrase,

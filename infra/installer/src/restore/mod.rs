@@ -41,7 +41,7 @@ pub struct Restoration {
 
 impl Installer {
     /// What a restore chooses where there is no state. A zone belongs to one account, and a hostname
-    /// to one environment.
+    /// to one environment, as does what an extension made.
     pub fn choices_in(&self, backup: &Backup) -> Result<Choices, Problem> {
         let label = backup.label();
         let mut choices: Choices = serde_json::from_value(label.choices.clone()).map_err(|error| {
@@ -57,17 +57,21 @@ impl Installer {
         if label.environment != self.environment.as_str() {
             (choices.api_host, choices.console_host) = (None, None);
         }
+        if label.account_id != self.account.id() || label.environment != self.environment.as_str() {
+            choices.extensions.clear();
+        }
         Ok(choices)
     }
 
     /// Does all that can be done offline, so that a backup which cannot be used changes nothing.
     pub async fn propose_restore(
         &self,
-        footing: Footing,
+        mut footing: Footing,
         options: InstallOptions,
         restore_options: RestoreOptions,
         backup: Backup,
     ) -> Result<Restoration> {
+        self.choose_extensions(&mut footing)?;
         let Footing { snapshot, choices, requested, site, lacks_state_bucket, .. } = footing;
         if backup.label().is_partial && !restore_options.allow_partial {
             return Err(Problem::new(
@@ -79,6 +83,10 @@ impl Installer {
         let stored_key = self.stored_key(&snapshot.state, &options)?;
         let key = self.key_for(&backup, &stored_key)?;
         let database = self.prepare_database(&backup).await?;
+        // The backup may be of a time, or of an environment, in which these were on.
+        for name in self.extensions_that_are_off(&choices) {
+            mnemose_store::registration::withdraw(&database, name, Timestamp::now()).await?;
+        }
 
         let premises = Premises {
             snapshot,
@@ -105,6 +113,7 @@ impl Installer {
         proposal.plan.changes.extend(
             stores.map(|address| Change::new(Action::Restore, address.clone(), &Fields::new(), &source)),
         );
+        self.plan_extensions(&mut proposal, &requested.forgotten).await?;
         Ok(Restoration { proposal, backup, database, replaced_key })
     }
 
@@ -166,7 +175,7 @@ impl Installer {
                 .await
             };
             let rest = recorder.phase("restore", replacing).await?;
-            self.converge(&rest, lease, recorder).await
+            self.converge(&rest, &proposal.extensions, lease, recorder).await
         };
         self.state.locked(&proposal.snapshot, work).await
     }

@@ -1,7 +1,7 @@
 //! How an environment is set up. A choice that a run does not mention stays as it was, so that a
 //! forgotten flag or variable never takes a domain away or opens the console.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use mnemose_cloudflare::d1::LOCATION_HINTS;
@@ -24,6 +24,9 @@ pub struct Choices {
     /// Only `mnemose dev` chooses this, since whoever can read its data folder is root.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub refuses_executors: bool,
+    /// The extensions' settings, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub extensions: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +50,10 @@ pub struct Requested {
     pub admins: Vec<String>,
     pub admitted: Option<Vec<String>>,
     pub refuses_executors: Option<bool>,
+    /// An empty value puts a setting back to its default.
+    pub extensions: BTreeMap<String, String>,
+    /// Extensions to switch off without a call to their clouds.
+    pub forgotten: Vec<String>,
     /// Stands in for the remembered choices where there is no state.
     pub defaults: Choices,
 }
@@ -102,7 +109,11 @@ impl Choices {
         };
         let lower = |text: &String| text.trim().to_lowercase();
         let admins: BTreeSet<_> = requested.admins.iter().map(lower).collect();
+        let mut extensions = self.extensions.clone();
+        extensions.extend(requested.extensions.clone());
+        extensions.retain(|_, value| !value.is_empty());
         Self {
+            extensions,
             profile: requested.profile.unwrap_or(kept.profile),
             location: requested.location.as_ref().map(lower).or(kept.location),
             zone_id: requested.zone_id.clone().filter(|_| !requested.no_zone).or(kept.zone_id),

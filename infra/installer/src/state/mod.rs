@@ -2,6 +2,7 @@
 //! secrets, and who is changing the environment now.
 
 mod history;
+mod holdings;
 mod lease;
 mod location;
 mod secrets;
@@ -10,6 +11,7 @@ mod store;
 use std::collections::BTreeMap;
 
 pub use history::Verified;
+pub use holdings::{Holding, Holdings};
 pub use lease::Lease;
 pub use location::{Location, R2};
 pub use secrets::{Passphrase, Secrets, random};
@@ -32,6 +34,8 @@ pub struct State {
     /// Oldest first.
     pub verified: Vec<Verified>,
     pub unfinished: Option<Unfinished>,
+    #[serde(default, skip_serializing_if = "Holdings::is_empty")]
+    pub extensions: Holdings,
 }
 
 /// Work that has begun to empty or replace the stores, which are incomplete until it ends.

@@ -15,7 +15,9 @@ use super::State;
 use super::lease::Holder;
 use crate::{Problem, Result};
 
-const FORMAT: u32 = 1;
+/// A state in which no extension owns anything is written as format 1. A program that knows only that
+/// would drop the extensions, so it must refuse the rest.
+const FORMAT: u32 = 2;
 
 pub struct StateStore {
     objects: Arc<dyn ObjectStore>,
@@ -81,7 +83,8 @@ impl StateStore {
 
     /// Stores `next` if nothing has been stored since the generation before it.
     pub(super) async fn swap(&self, next: &Snapshot) -> Result<bool> {
-        let document = Document { format: FORMAT, lock: next.holder.clone(), state: next.state.clone() };
+        let format = if next.state.extensions.is_empty() { 1 } else { FORMAT };
+        let document = Document { format, lock: next.holder.clone(), state: next.state.clone() };
         let text = format!("{:#}\n", serde_json::json!(document));
         match self.objects.put_opts(&self.path(next.generation), text.into(), PutMode::Create.into()).await {
             Ok(_) => {}
@@ -129,7 +132,7 @@ impl StateStore {
             Problem::new(format!("the installer's state at {path} is damaged: {error}"), remedy)
         };
         let Versioned { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if format != FORMAT {
+        if !(1..=FORMAT).contains(&format) {
             let cause = format!("the installer's state has format {format}, and this program knows {FORMAT}");
             return Err(Problem::new(cause, "use the newer `mnemose` that wrote it").into());
         }

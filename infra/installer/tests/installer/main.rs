@@ -4,12 +4,15 @@
 
 mod account;
 mod choices;
+mod config_file;
 mod convergence;
 mod every_step;
+mod extensions;
 mod interruptions;
 mod keys;
 mod operator;
 mod planning;
+mod providers;
 mod refusal;
 mod releases;
 mod services;

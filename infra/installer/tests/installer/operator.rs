@@ -12,15 +12,17 @@ use mnemose_domain::token::Token;
 use mnemose_installer::plan::Plan;
 use mnemose_installer::preflight::Footing;
 use mnemose_installer::release::Release;
-use mnemose_installer::report::{Entry, Progress, Recorder};
+use mnemose_installer::report::{Entry, Progress, Recorder, Report};
 use mnemose_installer::settings::Requested;
-use mnemose_installer::state::{Passphrase, Secrets};
+use mnemose_installer::state::{Passphrase, Secrets, State};
 use mnemose_installer::{Backup, InstallOptions, Installed, Installer, RestoreOptions, Result};
+use mnemose_providers::Provider;
 use secrecy::SecretString;
 use tempfile::TempDir;
 use url::Url;
 
 use crate::account::{ACCOUNT, Cloud, Fault, Wire, ZONE};
+use crate::providers::{Fake, NoWire};
 use crate::releases::Releases;
 
 pub struct Operator {
@@ -33,6 +35,7 @@ pub struct Operator {
     pub requested: Requested,
     pub options: InstallOptions,
     pub restore_options: RestoreOptions,
+    pub providers: Vec<Fake>,
     /// The root token that was printed last.
     shown: RefCell<Option<Token>>,
     home: TempDir,
@@ -64,6 +67,7 @@ impl Operator {
             options: InstallOptions::default(),
             restore_options: RestoreOptions::default(),
             backup_passphrase: None,
+            providers: Vec::new(),
             shown: None.into(),
             home: tempfile::tempdir().unwrap(),
         }
@@ -102,6 +106,7 @@ impl Operator {
             options: self.options.clone(),
             restore_options: self.restore_options,
             backup_passphrase: self.backup_passphrase.clone(),
+            providers: self.providers.iter().map(Fake::copy).collect(),
             shown: self.shown.clone(),
             home: tempfile::tempdir().unwrap(),
         }
@@ -113,9 +118,24 @@ impl Operator {
     }
 
     pub async fn install(&self) -> Result<()> {
+        self.install_with_report().await.map(drop)
+    }
+
+    /// An extension's failure shows only in the report.
+    pub async fn install_with_report(&self) -> Result<Report> {
         let (installer, footing, recorder) = self.preflight().await?;
         let proposal = installer.propose(footing, self.options.clone()).await?;
-        self.conclude(&installer, installer.install(&proposal, &recorder).await?).await
+        self.conclude(&installer, installer.install(&proposal, &recorder).await?).await?;
+        Ok(recorder.finish(None))
+    }
+
+    pub async fn state(&self) -> State {
+        self.preflight().await.unwrap().1.snapshot.state
+    }
+
+    pub async fn note(&self, extension: &str, name: &str) -> Option<String> {
+        let (installer, footing, _) = self.preflight().await.unwrap();
+        installer.extension_note(&footing.snapshot.state, extension, name).unwrap()
     }
 
     pub async fn roll_back(&self) -> Result<()> {
@@ -213,6 +233,12 @@ impl Operator {
             objects: Box::new(self.wire.clone()),
             wrangler: Box::new(self.wire.clone()),
             edge: Box::new(self.wire.clone()),
+            providers: self
+                .providers
+                .iter()
+                .map(|fake| Box::new(fake.clone()) as Box<dyn Provider>)
+                .collect(),
+            wire: Box::new(NoWire),
             state: self.wire.state_store(self.environment),
             passphrase: Passphrase::new(self.passphrase.clone()),
             backup_passphrase: self.backup_passphrase.clone().map(Passphrase::new),

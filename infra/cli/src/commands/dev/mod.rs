@@ -18,12 +18,12 @@ use mnemose_installer::preflight::{self, Connection, Invocation};
 use mnemose_installer::report::Recorder;
 use mnemose_installer::runtime::{Runtime, distribution};
 use mnemose_installer::state::Passphrase;
-use mnemose_installer::{Backup, Error, Installed, Installer, RootToken};
+use mnemose_installer::{Backup, Error, InstallOptions, Installed, Installer, RootToken};
 use serde_json::{Value, json};
 
 use super::install::conclude;
 use super::restore::{self, Losses};
-use super::target::{REPORT, Source, reported};
+use super::target::{REPORT, Source, reported, unless_failed};
 use super::wishes::Overrides;
 use crate::api::Api;
 use crate::files::WORK_DIR;
@@ -55,6 +55,9 @@ pub struct Arguments {
     /// First replace the data with that of this backup
     #[arg(long, value_name = "FOLDER")]
     restore: Option<PathBuf>,
+    /// An extension's setting; only with one does `dev` use your credentials for other clouds
+    #[arg(short = 'c', value_name = "NAME=VALUE")]
+    settings: Vec<String>,
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
@@ -120,8 +123,9 @@ async fn serve(
         variables.extend(
             std::env::var(name).ok().filter(|text| !text.is_empty()).map(|text| (name.to_owned(), text)),
         );
-        let invocation =
+        let mut invocation =
             arguments.source.invocation(variables.into(), data_dir.path(), data_dir.path().join("backups"));
+        invocation.settings.assignments.clone_from(&arguments.settings);
         let dev = format!(
             "{} dev --port {} --data-dir {}",
             this_program(),
@@ -154,8 +158,10 @@ async fn serve(
     drop(installer);
     // Last, since others wait for this file and then expect the lock to be free.
     Login::new(&installed.api_url, &installed.root_token).with_env(variables).save(&data_dir.login_path())?;
-    if arguments.once {
-        return Ok(());
+    match unless_failed(&installed.extension_failures) {
+        outcome if arguments.once => return outcome,
+        Err(failures) => crate::output::error::show(&failures),
+        Ok(()) => {}
     }
     tokio::select! {
         () = stop => Ok(()),
@@ -171,6 +177,7 @@ async fn install(
 ) -> Result<(Installer, Installed), Error> {
     // Whoever can read the data folder is root, so dev.json always holds a token that works.
     let options = arguments.overrides.options(RootToken::ReplaceIfRevoked);
+    let options = InstallOptions { skips_extensions: arguments.settings.is_empty(), ..options };
     let survey = async {
         let Connection { installer, token, mut requested } = preflight::connect(invocation).await?;
         requested.refuses_executors = Some(!arguments.allow_executors);
