@@ -148,6 +148,15 @@ export type InstallStatus =
   /** It is installed, and switched off. */
   | 'DISABLED';
 
+/** What a published key is for. */
+export type IssuerKeyStanding =
+  /** It signs every token. */
+  | 'SIGNING'
+  /** It will sign after the next rotation. */
+  | 'NEXT'
+  /** It stays published until its tokens have expired. */
+  | 'RETIRED';
+
 /** Whether a member can act. */
 export type MemberStatus =
   /** They can. */
@@ -736,15 +745,29 @@ export type CloudProjectsQueryVariables = Exact<{
 }>;
 
 
-export type CloudProjectsQuery = { cloudProjects: { nodes: Array<{ id: string, provider: string, projectId: string, createdAt: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type CloudProjectsQuery = { cloudProjects: { nodes: Array<{ id: string, provider: string, projectId: string, actAs: string | null, identityProvider: string | null, createdAt: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type DelegateCloudProjectMutationVariables = Exact<{
   provider: string;
   projectId: string;
+  actAs?: string | null | undefined;
+  identityProvider?: string | null | undefined;
 }>;
 
 
 export type DelegateCloudProjectMutation = { delegateCloudProject: { id: string } };
+
+export type IssuerQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type IssuerQuery = { issuer: { url: string, subject: string, publishedKeys: Array<{ keyId: string, standing: IssuerKeyStanding, createdAt: string }> } };
+
+export type RotateIssuerKeyMutationVariables = Exact<{
+  withdraw: boolean;
+}>;
+
+
+export type RotateIssuerKeyMutation = { rotateIssuerKey: { url: string } };
 
 export type RevokeCloudProjectMutationVariables = Exact<{
   id: string;
@@ -2162,6 +2185,8 @@ export const CloudProjectsDocument = new TypedDocumentString(`
       id
       provider
       projectId
+      actAs
+      identityProvider
       createdAt
     }
     pageInfo {
@@ -2172,12 +2197,37 @@ export const CloudProjectsDocument = new TypedDocumentString(`
 }
     `) as unknown as TypedDocumentString<CloudProjectsQuery, CloudProjectsQueryVariables>;
 export const DelegateCloudProjectDocument = new TypedDocumentString(`
-    mutation DelegateCloudProject($provider: String!, $projectId: String!) {
-  delegateCloudProject(provider: $provider, projectId: $projectId) {
+    mutation DelegateCloudProject($provider: String!, $projectId: String!, $actAs: String, $identityProvider: String) {
+  delegateCloudProject(
+    provider: $provider
+    projectId: $projectId
+    actAs: $actAs
+    identityProvider: $identityProvider
+  ) {
     id
   }
 }
     `) as unknown as TypedDocumentString<DelegateCloudProjectMutation, DelegateCloudProjectMutationVariables>;
+export const IssuerDocument = new TypedDocumentString(`
+    query Issuer {
+  issuer {
+    url
+    subject
+    publishedKeys {
+      keyId
+      standing
+      createdAt
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<IssuerQuery, IssuerQueryVariables>;
+export const RotateIssuerKeyDocument = new TypedDocumentString(`
+    mutation RotateIssuerKey($withdraw: Boolean!) {
+  rotateIssuerKey(withdraw: $withdraw) {
+    url
+  }
+}
+    `) as unknown as TypedDocumentString<RotateIssuerKeyMutation, RotateIssuerKeyMutationVariables>;
 export const RevokeCloudProjectDocument = new TypedDocumentString(`
     mutation RevokeCloudProject($id: ID!) {
   revokeCloudProject(id: $id) {

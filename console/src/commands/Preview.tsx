@@ -5,6 +5,7 @@ import { Diff } from "../ui/Diff.tsx";
 import { difference } from "../ui/difference.ts";
 import { objectOf } from "../ui/json.ts";
 import { Notice } from "../ui/Notice.tsx";
+import { visible } from "../ui/words.ts";
 import { requestText } from "./transcript.ts";
 
 export function Preview({ command }: { command: CommandDetailFragment }) {
@@ -16,6 +17,7 @@ export function Preview({ command }: { command: CommandDetailFragment }) {
   const after = { ...before, ...objectOf(preview.after) };
   const lines = Object.keys(after).length > 0 ? difference(before, after) : [];
   const showsChange = lines.some(({ mark }) => mark !== "same");
+  const project = objectOf(preview.request).credentialsOf;
   return (
     <div className="stack tight">
       {preview.before === null && (
@@ -27,6 +29,7 @@ export function Preview({ command }: { command: CommandDetailFragment }) {
       {lines.some(({ mark }) => mark === "same") && (
         <small>A value with no sign is how things stand now.</small>
       )}
+      {typeof project === "string" && <p>It signs in to {visible(project)}.</p>}
       {preview.request !== null && (
         <Fold title="The exact request" open={!showsChange}>
           <Code text={requestText(preview.request)} />

@@ -20,6 +20,7 @@ import { Empty, Listed } from "../ui/states.tsx";
 import { Table } from "../ui/Table.tsx";
 import { Ago } from "../ui/Time.tsx";
 import { labelOf, visible } from "../ui/words.ts";
+import { Issuer } from "./Issuer.tsx";
 
 type Artifact = ArtifactsQuery["artifacts"]["nodes"][number];
 
@@ -50,6 +51,7 @@ export function Providers() {
         </Listed>
       </Panel>
       <CloudProjects providers={[...new Set(enabled)]} />
+      <Issuer />
     </>
   );
 }
@@ -84,11 +86,22 @@ function CloudProjects({ providers }: { providers: string[] }) {
       title="Delegate a cloud project"
       confirm="Delegate"
       onSubmit={(entry) =>
-        ask(DelegateCloudProjectDocument, { provider: entry("provider"), projectId: entry("project") })
+        ask(DelegateCloudProjectDocument, {
+          provider: entry("provider"),
+          projectId: entry("project"),
+          actAs: entry("actAs") || null,
+          identityProvider: entry("identityProvider") || null,
+        })
       }
     >
       <Select name="provider" label="Provider" options={providers.map((provider) => [provider, provider])} />
       <Input name="project" label="Project or account id" required />
+      <Input name="actAs" label="AWS role or GCP service account" hint="Whom operations act as there." />
+      <Input
+        name="identityProvider"
+        label="GCP identity provider"
+        hint="The resource name of the workload identity pool’s provider."
+      />
     </Action>
   );
   const revoke = ({ id, projectId }: { id: string; projectId: string }) => (
@@ -115,6 +128,8 @@ function CloudProjects({ providers }: { providers: string[] }) {
             columns={{
               project: ({ projectId }) => visible(projectId),
               provider: ({ provider }) => provider,
+              "acts as": ({ actAs, identityProvider }) =>
+                actAs ?? identityProvider ?? "Nobody: it is only a record",
               delegated: ({ createdAt }) => <Ago at={createdAt} />,
             }}
             actions={isAdmin && revoke}

@@ -76,6 +76,14 @@ pub enum Act<'a> {
     DelegateProject {
         provider: &'a str,
         project_id: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        act_as: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        identity_provider: Option<&'a str>,
+    },
+    /// `withdrawn` if the earlier keys were unpublished at once.
+    RotateIssuerKey {
+        withdrawn: bool,
     },
     RevokeProject {
         project: CloudProjectId,

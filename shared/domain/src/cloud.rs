@@ -39,10 +39,14 @@ impl Federation {
             (_, None, None) => return Ok(None),
             (AWS, Some(role), None) => match account_of(role) {
                 Some(account) if account == project_id => Self::Aws { role: role.into() },
-                Some(account) => return Err(format!("the role is in the account {account}, not in this one")),
+                Some(account) => {
+                    return Err(format!("the role is in the account {account}, not in this one"));
+                }
                 None => return Err("a role is written like arn:aws:iam::123456789012:role/NAME".into()),
             },
-            (AWS, _, Some(_)) => return Err("AWS finds its identity provider itself; give only the role".into()),
+            (AWS, _, Some(_)) => {
+                return Err("AWS finds its identity provider itself; give only the role".into());
+            }
             (GCP, Some(account), _) if !is_service_account(account) => {
                 return Err("a service account is written like NAME@PROJECT.iam.gserviceaccount.com".into());
             }
@@ -79,7 +83,8 @@ fn account_of(role: &str) -> Option<&str> {
     };
     let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "/+=,.@_-".contains(letter);
     let name = resource.strip_prefix("role/")?;
-    (is_aws_account(account) && (1..=576).contains(&name.len()) && name.chars().all(is_in_name)).then_some(account)
+    (is_aws_account(account) && (1..=576).contains(&name.len()) && name.chars().all(is_in_name))
+        .then_some(account)
 }
 
 /// It goes into a URL's path.

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use mnemose_domain::{
     act::Act,
+    cloud::Federation,
     id::{CloudProjectId, TenantId},
     principal::Principal,
     text,
@@ -10,7 +11,10 @@ use mnemose_domain::{
 use serde::Deserialize;
 
 use crate::{
-    Database, Page, Paging, Refusal, Services, database::sql, page::OLDEST_FIRST, row,
+    Database, Page, Paging, Refusal, Services, StoreError,
+    database::{query, sql},
+    page::OLDEST_FIRST,
+    row,
     transaction::Transaction,
 };
 
@@ -20,8 +24,17 @@ pub struct CloudProject {
     pub provider: String,
     pub project_id: String,
     pub artifact_key: String,
+    pub act_as: Option<String>,
+    pub identity_provider: Option<String>,
     #[serde(with = "row::millisecond::required")]
     pub created_at: Timestamp,
+}
+
+pub struct Delegation<'a> {
+    pub provider: &'a str,
+    pub project_id: &'a str,
+    pub act_as: Option<&'a str>,
+    pub identity_provider: Option<&'a str>,
 }
 
 /// The keys of the artifacts that the tenant `?1` has enabled for the provider `?2`.
@@ -38,15 +51,16 @@ pub async fn list(
 }
 
 /// Needs exactly one enabled artifact for the provider, so that there is no doubt which one acts.
-/// Delegating a project again gives the same delegation.
+/// Delegating a project again gives the same delegation, which keeps its identity unless it is given another.
 pub async fn delegate(
     services: &Services,
     by: &Principal,
-    provider: &str,
-    project_id: &str,
+    delegation: &Delegation<'_>,
 ) -> Result<CloudProject, Refusal> {
+    let Delegation { provider, project_id, act_as, identity_provider } = *delegation;
     text::PROVIDER.check(provider)?;
     text::PROJECT_ID.check(project_id)?;
+    Federation::parse(provider, project_id, act_as, identity_provider).map_err(Refusal::Invalid)?;
     let enabled =
         |comparison| sql!(format!("(SELECT count(*) FROM {ENABLED}) {comparison}"), by.tenant, provider);
     let mut transaction = Transaction::by(services, by);
@@ -62,18 +76,24 @@ pub async fn delegate(
             "several artifacts for the provider {provider} are enabled; disable all but one"
         )),
     );
-    transaction.record(by.tenant, &Act::DelegateProject { provider, project_id });
+    transaction.record(by.tenant, &Act::DelegateProject { provider, project_id, act_as, identity_provider });
     let id: CloudProjectId = services.new_id();
     let upsert = sql!(
         format!(
-            "INSERT INTO cloud_projects (tenant_id, provider, project_id, id, created_at, artifact_key) VALUES (?1, ?2, ?3, ?4, ?5, {ENABLED})
-             ON CONFLICT DO UPDATE SET artifact_key = excluded.artifact_key RETURNING *"
+            "INSERT INTO cloud_projects (tenant_id, provider, project_id, id, created_at, act_as, identity_provider, artifact_key)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, {ENABLED})
+             ON CONFLICT DO UPDATE SET artifact_key = excluded.artifact_key,
+               act_as = iif(coalesce(?6, ?7) IS NULL, act_as, ?6),
+               identity_provider = iif(coalesce(?6, ?7) IS NULL, identity_provider, ?7)
+             RETURNING *"
         ),
         by.tenant,
         provider,
         project_id,
         id,
         transaction.now,
+        act_as,
+        identity_provider,
     );
     transaction.commit_reading(upsert).await
 }
@@ -97,4 +117,37 @@ pub async fn revoke(
             id
         ))
         .await
+}
+
+/// Whom the tenant may act as in a project. The inner error says why it may not.
+pub(crate) async fn federation(
+    db: &dyn Database,
+    tenant: TenantId,
+    provider: &str,
+    project_id: &str,
+) -> Result<Result<Federation, String>, StoreError> {
+    let select = "SELECT * FROM cloud_projects WHERE tenant_id = ?1 AND provider = ?2 AND project_id = ?3";
+    let if_enabled = format!("{select} AND artifact_key IN {ENABLED}");
+    let [found, usable] = query(
+        db,
+        [sql!(select, tenant, provider, project_id), sql!(if_enabled, tenant, provider, project_id)],
+    )
+    .await?;
+    let project = format!("the {provider} project {project_id}");
+    let help = "see `mnemose cloud-project delegate --help`";
+    Ok(match row::first::<CloudProject>(found)? {
+        None => Err(format!("{project} is not delegated to this tenant; {help}")),
+        Some(CloudProject { artifact_key: key, .. }) if usable.is_empty() => Err(format!(
+            "{project} is delegated through {key}, which is disabled; run `mnemose artifact enable {key}`"
+        )),
+        Some(found) => Federation::parse(
+            provider,
+            project_id,
+            found.act_as.as_deref(),
+            found.identity_provider.as_deref(),
+        )
+        .and_then(|federation| {
+            federation.ok_or_else(|| format!("{project} is delegated with no identity to act as; {help}"))
+        }),
+    })
 }

@@ -14,7 +14,10 @@ use jiff::{SignedDuration, Timestamp};
 use mnemose_domain::{
     id::Uuid,
     key::KEY_SECRET,
-    system::{BUILD_VARIABLE, CONSOLE_URL_VARIABLE, EXECUTORS_VARIABLE, PROFILE_VARIABLE},
+    system::{
+        BUILD_VARIABLE, CONSOLE_URL_VARIABLE, ENVIRONMENT_VARIABLE, EXECUTORS_VARIABLE, ISSUER_VARIABLE,
+        PROFILE_VARIABLE,
+    },
 };
 
 use crate::{
@@ -83,6 +86,8 @@ impl World {
             (PROFILE_VARIABLE, "solo".into()),
             (CONSOLE_URL_VARIABLE, "https://console.example.com".into()),
             (EXECUTORS_VARIABLE, "allowed".into()),
+            (ENVIRONMENT_VARIABLE, "test".into()),
+            (ISSUER_VARIABLE, "https://api.example.com".into()),
             (KEY_SECRET, "4b".repeat(32)),
         ];
         Self {

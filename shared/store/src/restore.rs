@@ -55,6 +55,7 @@ pub async fn void_authority(
         sql!("UPDATE tokens SET revoked_at = ?1 WHERE revoked_at IS NULL", now),
         sql!("DELETE FROM sessions"),
         sql!("DELETE FROM proposals"),
+        sql!("DELETE FROM issuer_keys"),
         history::suspend_all(now),
         // Access would let these in with no token, though they may have been removed since.
         sql!(

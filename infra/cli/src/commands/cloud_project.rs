@@ -4,7 +4,7 @@ use serde_json::json;
 use crate::api::Api;
 use crate::output::table;
 
-const FIELDS: &str = "id provider projectId artifactKey";
+const FIELDS: &str = "id provider projectId artifactKey actAs identityProvider";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -16,6 +16,12 @@ pub enum Command {
         provider: String,
         /// The id of the project or account there
         project: String,
+        /// The AWS role's ARN, or the GCP service account, that operations act as
+        #[arg(long, value_name = "IDENTITY")]
+        act_as: Option<String>,
+        /// For GCP: projects/NUMBER/locations/global/workloadIdentityPools/POOL/providers/PROVIDER
+        #[arg(long, value_name = "NAME")]
+        identity_provider: Option<String>,
     },
     /// End a delegation
     Revoke { id: String },
@@ -24,11 +30,14 @@ pub enum Command {
 pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
     let answer = match command {
         Command::List => api.list("cloudProjects", FIELDS).await?.into(),
-        Command::Delegate { provider, project } => {
+        Command::Delegate { provider, project, act_as, identity_provider } => {
             let mutation = format!(
-                "mutation($provider: String!, $project: String!) {{ delegateCloudProject(provider: $provider, projectId: $project) {{ {FIELDS} }} }}"
+                "mutation($provider: String!, $project: String!, $actAs: String, $through: String) {{
+                   delegateCloudProject(provider: $provider, projectId: $project, actAs: $actAs, identityProvider: $through) {{ {FIELDS} }}
+                 }}"
             );
-            api.call(&mutation, json!({ "provider": provider, "project": project })).await?
+            let variables = json!({ "provider": provider, "project": project, "actAs": act_as, "through": identity_provider });
+            api.call(&mutation, variables).await?
         }
         Command::Revoke { id } => {
             api.call(

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod checks;
+mod clouds;
 mod differences;
 mod fleets;
 mod inputs;

@@ -45,8 +45,14 @@ pub(super) fn sentence(who: &str, act: &Value) -> Option<String> {
         "publish-artifact" => format!("published the artifact {} for {}", text("key"), text("provider")),
         "set-artifact" => format!("made the artifact {} {}", text("key"), text("status").replace('-', " ")),
         "delegate-project" => {
-            format!("delegated the {} project {}", text("provider"), quoted(&text("projectId")))
+            let acting = act["actAs"].as_str().map(|identity| format!(", to act there as {identity}"));
+            let project = quoted(&text("projectId"));
+            format!("delegated the {} project {project}{}", text("provider"), acting.unwrap_or_default())
         }
+        "rotate-issuer-key" if act["withdrawn"] == true => {
+            "withdrew and replaced all of the issuer's keys".into()
+        }
+        "rotate-issuer-key" => "rotated the issuer's key".into(),
         "revoke-project" => format!("revoked the cloud project {}", text("project")),
         "apply-catalog" => {
             let changes = act["changes"].as_array().map(|changes| listed(changes.iter().map(change)));

@@ -3,6 +3,7 @@
 
 mod alerts;
 mod autonomy;
+mod clouds;
 mod formats;
 mod gate;
 mod lifecycle;

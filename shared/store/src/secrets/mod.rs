@@ -196,24 +196,36 @@ impl Opened {
         }
     }
 
-    /// Secrets are put in here, on the way out, and masked here, on the way back.
     pub async fn send(
         &self,
         services: &Services,
         request: &Request,
         time_limit: SignedDuration,
     ) -> Result<Reply, ServiceError> {
-        let outgoing = WebRequest {
+        self.send_filled(services, self.fill_request(request, time_limit), &[]).await
+    }
+
+    pub fn fill_request(&self, request: &Request, time_limit: SignedDuration) -> WebRequest {
+        WebRequest {
             method: request.method.to_string(),
             url: request.url.clone(),
             headers: request.headers.iter().map(|(name, value)| (name.clone(), self.fill(value))).collect(),
             body: request.json.as_ref().map(ToString::to_string),
             time_limit,
             max_reply_bytes: MAX_REPLY_BYTES,
-        };
-        let reply = services.web.send(outgoing).await?;
-        let secrets: Vec<_> = self.0.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-        Ok(Reply::new(reply.status, &reply.body, &secrets))
+        }
+    }
+
+    /// Masks these secrets in the reply, and the `others`, which are names and values.
+    pub async fn send_filled(
+        &self,
+        services: &Services,
+        request: WebRequest,
+        others: &[(&str, &str)],
+    ) -> Result<Reply, ServiceError> {
+        let reply = services.web.send(request).await?;
+        let own = self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        Ok(Reply::new(reply.status, &reply.body, &own.chain(others.iter().copied()).collect::<Vec<_>>()))
     }
 }
 

@@ -2,12 +2,14 @@
 
 mod autonomy;
 mod chaos;
+mod clouds;
 mod commands;
 mod executors;
 mod farm;
 mod faults;
 mod gate;
 mod incidents;
+mod issuer;
 mod messages;
 mod model;
 mod pager;

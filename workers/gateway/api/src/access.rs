@@ -36,7 +36,7 @@ fn of_root_field(name: &str) -> Option<Permission> {
         }
         "members" => ActAsPerson,
         "createToken" | "signIn" | "createSignInCode" => IssueTokens,
-        "deadLetters" => ReadSettings,
+        "deadLetters" | "issuer" => ReadSettings,
         "replayDeadLetter" | "notificationKey" | "testNotifications" => Administer,
         "addMember" | "setMemberRole" | "removeMember" | "setFeatureFlag" | "removeFeatureFlag"
         | "setFrozen" => Administer,
@@ -45,7 +45,7 @@ fn of_root_field(name: &str) -> Option<Permission> {
         "tenants" | "createTenant" | "updateTenant" | "appointTenantAdmin" | "issueTenantAdminToken" => {
             AdministerSystem
         }
-        "publishArtifact" | "corsOrigins" | "setCorsOrigins" => AdministerSystem,
+        "publishArtifact" | "corsOrigins" | "setCorsOrigins" | "rotateIssuerKey" => AdministerSystem,
         _ => return None,
     })
 }

@@ -1,20 +1,13 @@
 //! `/health`.
 
-use mnemose_store::{Level, platform};
+use mnemose_store::platform;
 use serde_json::json;
 
-use crate::{
-    Request, Response,
-    call::Call,
-    rate::{self, Throttled},
-};
+use crate::{Request, Response, call::Call, public};
 
 pub(crate) async fn answer(call: &Call, request: &Request) -> Response {
-    if rate::enter_anonymously(request, call.services.runtime.now()).is_err() {
-        return refuse(call, 429, "too many requests").with_header("retry-after", Throttled::RETRY_AFTER);
-    }
-    if !matches!(request.method.as_str(), "GET" | "HEAD") {
-        return refuse(call, 405, "use GET").with_header("allow", "GET, HEAD");
+    if let Err(refusal) = public::admit(call, request) {
+        return refusal;
     }
     let (code, status) = if passes(call).await { (200, "pass") } else { (503, "fail") };
     Response::json(code, json!({ "status": status }).to_string())
@@ -28,13 +21,4 @@ pub(crate) async fn passes(call: &Call) -> bool {
         Err(error) => call.log_error("health.failed", error),
     }
     false
-}
-
-fn refuse(call: &Call, status: u16, cause: &str) -> Response {
-    call.services.runtime.log(
-        Level::Warn,
-        "request.refused",
-        json!({ "requestId": call.id, "status": status }),
-    );
-    Response::json(status, json!({ "error": cause }).to_string())
 }

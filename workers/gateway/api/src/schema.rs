@@ -11,6 +11,7 @@ mod execution;
 mod gate;
 mod identity;
 mod incidents;
+mod issuer;
 mod marketplace;
 mod members;
 mod notifications;
@@ -55,6 +56,7 @@ pub(crate) struct Query(
     tenants::TenantQuery,
     marketplace::MarketplaceQuery,
     cloud_projects::CloudProjectQuery,
+    issuer::IssuerQuery,
     settings::SettingsQuery,
 );
 
@@ -76,6 +78,7 @@ pub(crate) struct Mutation(
     tenants::TenantMutation,
     marketplace::MarketplaceMutation,
     cloud_projects::CloudProjectMutation,
+    issuer::IssuerMutation,
     settings::SettingsMutation,
 );
 

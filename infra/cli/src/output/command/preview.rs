@@ -47,6 +47,9 @@ fn add_values(sheet: &mut Sheet, Preview { before, after, request, .. }: &Previe
         let headers = headers.map(|(name, value)| format!("{name}: {}", header(value)));
         let body = request.get("json").map(Value::to_string);
         sheet.rows("Request", std::iter::once(request_line(request)).chain(headers).chain(body));
+        if let Some(project) = request["credentialsOf"].as_str() {
+            sheet.row("Signed in", format_args!("to {project}"));
+        }
     }
 }
 

@@ -44,11 +44,11 @@ const ALLOWED: &[(&str, &str)] = &[
     ("receipts record checkpoints story sealRecord", "admin login operator viewer agent other"),
     ("incidents incident schedules healthChecks", "admin login operator viewer agent other"),
     ("fileReceipt clearIncident", "admin operator other"),
-    ("deadLetters", "admin login operator viewer agent other"),
+    ("deadLetters issuer", "admin login operator viewer agent other"),
     ("replayDeadLetter notificationKey testNotifications", "admin other"),
     ("delegateCloudProject revokeCloudProject", "admin other"),
     ("tenants createTenant updateTenant appointTenantAdmin issueTenantAdminToken", "admin"),
-    ("publishArtifact corsOrigins setCorsOrigins", "admin"),
+    ("publishArtifact corsOrigins setCorsOrigins rotateIssuerKey", "admin"),
 ];
 
 /// In the name of everything that the victim has.

@@ -30,6 +30,7 @@ fn every_list_is_a_connection_or_has_a_fixed_bound() {
         "outcomes",
         "corsOrigins",
         "setCorsOrigins",
+        "publishedKeys",
         "servers",
         "schedules",
         "healthChecks",
