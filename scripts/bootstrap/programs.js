@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, statSync, writeFileSync } from "node:fs";
+import { getPriority, setPriority } from "node:os";
 import { basename, delimiter, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { Failure } from "./failure.js";
@@ -10,6 +11,7 @@ import { Failure } from "./failure.js";
  * @property {string} [cwd]
  * @property {NodeJS.ProcessEnv} [env] Added to this process's variables.
  * @property {string} [input]
+ * @property {boolean} [yields] Lowers its priority, so that the Workers, whose build ends on one core, get ahead.
  * @property {AbortSignal} [stop]
  * @property {(line: string) => void} [onProgress] Gets each line of stderr.
  *
@@ -20,10 +22,11 @@ import { Failure } from "./failure.js";
  * Runs a program out of sight and returns its stdout. If it fails, the error holds all it printed.
  * @type {Run}
  */
-export async function run(program, args, { cwd, env, input, stop, onProgress } = {}) {
+export async function run(program, args, { cwd, env, input, yields, stop, onProgress } = {}) {
   stop?.throwIfAborted();
   // In a process group of its own, so that stopping cargo also stops its compilers.
   const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, detached: true });
+  if (yields && child.pid) lowerPriority(child.pid);
   const stopGroup = () => {
     try {
       if (child.pid) process.kill(-child.pid, "SIGTERM");
@@ -78,6 +81,18 @@ export function which(program) {
 /** @param {string} folder */
 export function putFirstOnPath(folder) {
   process.env.PATH = `${folder}${delimiter}${process.env.PATH}`;
+}
+
+/** @param {number} pid */
+function lowerPriority(pid) {
+  try {
+    const niceness = Math.min(getPriority() + 5, 19);
+    setPriority(pid, niceness);
+    // Linux may share the processor between sessions first, and the program has one of its own.
+    writeFileSync(`/proc/${pid}/autogroup`, String(niceness));
+  } catch {
+    // It has ended already, or the system has no such setting. Only time is at stake.
+  }
 }
 
 /** @param {string} path */

@@ -15,7 +15,9 @@ export const mnemose: Step = {
   needs: [rust],
   product: { inputs: [...SHARED_INPUTS, "infra"], except: ["infra/harness"], outputs: [MNEMOSE] },
   async perform({ run, scratch }) {
-    await run("cargo", ["build", ...cargoOptions(), "--bin", "mnemose", "--config", STRIPPED]);
+    await run("cargo", ["build", ...cargoOptions(), "--bin", "mnemose", "--config", STRIPPED], {
+      yields: true,
+    });
     await publishCopy(join(targetFolder(), "debug/mnemose"), MNEMOSE, scratch);
   },
 };
@@ -25,12 +27,12 @@ export const seedSql: Step = {
   needs: [rust],
   product: { inputs: SHARED_INPUTS, outputs: [SEED_SQL] },
   async perform({ run, scratch }) {
-    await run("cargo", ["build", ...cargoOptions(), "--example", "seed_sql"]);
+    await run("cargo", ["build", ...cargoOptions()], { yields: true });
     await publishCopy(join(targetFolder(), "debug/examples/seed_sql"), SEED_SQL, scratch);
   },
 };
 
-/** With the whole workspace named, dependencies get the features that the tests need too. */
+/** With the whole workspace and an example named, dependencies get the tests' features, and are compiled once. */
 function cargoOptions(): string[] {
-  return ["--locked", "--workspace", "--target-dir", targetFolder()];
+  return ["--locked", "--workspace", "--example", "seed_sql", "--target-dir", targetFolder()];
 }

@@ -11,17 +11,29 @@ interface Bundler {
   programs: string[];
   /** The library in Cargo.lock whose version the programs must have. */
   library: string;
+  /** More arguments for `cargo install`. */
+  options?: string[];
 }
+
+/** The checks are off in a usual `cargo install` too. */
+const QUICK_BUILD = {
+  CARGO_INCREMENTAL: "0",
+  CARGO_PROFILE_DEV_DEBUG: "false",
+  CARGO_PROFILE_DEV_DEBUG_ASSERTIONS: "false",
+  CARGO_PROFILE_DEV_OVERFLOW_CHECKS: "false",
+};
 
 export const wasmBindgen = bundler({
   crate: "wasm-bindgen-cli",
   programs: ["wasm-bindgen", "wasm-bindgen-test-runner"],
   library: "wasm-bindgen",
+  // Its one default is TLS, which only a remote browser needs, and takes a minute to compile.
+  options: ["--no-default-features"],
 });
 
 export const workerBuild = bundler({ crate: "worker-build", programs: ["worker-build"], library: "worker" });
 
-function bundler({ crate, programs, library }: Bundler): Step {
+function bundler({ crate, programs, library, options = [] }: Bundler): Step {
   return {
     title: `Find ${crate}`,
     needs: [rust],
@@ -36,14 +48,14 @@ function bundler({ crate, programs, library }: Bundler): Step {
         run(
           "cargo",
           [
-            ...["install", `${crate}@${version}`, "--locked", "--root", prefix],
+            ...["install", `${crate}@${version}`, "--locked", "--root", prefix, ...options],
             ...programs.flatMap((program) => ["--bin", program]),
             // Optimising these programs takes minutes and saves seconds.
             "--debug",
             // The two crates share dependencies, and an interrupted build resumes.
             ...["--target-dir", join(targetFolder(), "bundlers")],
           ],
-          { env: { CARGO_PROFILE_DEV_DEBUG: "false", CARGO_INCREMENTAL: "0" } },
+          { env: QUICK_BUILD, yields: true },
         );
       putFirstOnPath(cached ?? (await addToCache(entry, install)));
       return `${version}, ${cached ? "cached" : "compiled"}`;
