@@ -14,10 +14,13 @@ use url::Url;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
-/// What wrangler needs of the user's environment to reach the network. Nothing else is passed on,
+/// What wrangler needs of the user's environment to reach the network. No other setting is passed on,
 /// so neither their wrangler login nor a stray `CLOUDFLARE_ENV` can redirect an upload.
 const NETWORK_VARIABLES: [&str; 7] =
     ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "NODE_EXTRA_CA_CERTS"];
+
+/// Node's own variable. A folder that the user names in it outlasts the install, and speeds up the next.
+const COMPILE_CACHE: &str = "NODE_COMPILE_CACHE";
 
 const QUIET: [(&str, &str); 8] = [
     ("CI", "true"),
@@ -78,7 +81,8 @@ impl WranglerProcess {
             );
         }
         // The first run compiles wrangler's large script for those that follow it.
-        command.env("NODE_COMPILE_CACHE", self.home.path().join("compiled"));
+        let kept_cache = std::env::var_os(COMPILE_CACHE).filter(|folder| Path::new(folder).is_absolute());
+        command.env(COMPILE_CACHE, kept_cache.unwrap_or_else(|| self.home.path().join("compiled").into()));
         command.env("CLOUDFLARE_API_BASE_URL", self.base_url.as_str().trim_end_matches('/'));
         command
             .env("CLOUDFLARE_ACCOUNT_ID", &self.account_id)
