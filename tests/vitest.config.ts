@@ -10,6 +10,7 @@ export default defineConfig({
   test: {
     // Each file runs a whole local Cloudflare, which keeps two cores busy.
     fileParallelism: false,
+    globalSetup: "support/shared-folder.ts",
     testTimeout: 240_000,
     hookTimeout: 240_000,
     projects: [

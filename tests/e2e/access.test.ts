@@ -1,7 +1,7 @@
 import { exportSPKI, SignJWT, UnsecuredJWT } from "jose";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { type Client, clientAt } from "../support/client.ts";
-import { type Dev, startDev } from "../support/dev.ts";
+import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { gatewayAt } from "../support/gateway.ts";
 import {
   AUDIENCE,
@@ -26,7 +26,7 @@ const viewer = async (claims, headers = {}) => (await (await as(claims, headers)
 const refusal = async (claims, headers = {}) => (await as(claims, headers)).refusal(VIEWER);
 
 beforeAll(async () => {
-  dev = await startDev();
+  dev = await startInstalledDev();
   root = clientAt(dev.apiUrl, dev.token);
   await root.json("member", "add", ANA.email, "--role", "operator", "--name", "Ana");
 });

@@ -1,12 +1,12 @@
 import { buildClientSchema, getIntrospectionQuery, validateSchema } from "graphql";
 import { auditServer } from "graphql-http";
 import { beforeAll, expect, test } from "vitest";
-import { type Dev, graphql, startDev } from "../support/dev.ts";
+import { type Dev, graphql, startInstalledDev } from "../support/dev.ts";
 
 let dev: Dev;
 
 beforeAll(async () => {
-  dev = await startDev();
+  dev = await startInstalledDev();
 });
 
 const nest = (open: string, core: string, close: string, levels: number) =>

@@ -1,10 +1,10 @@
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { type Dev, failedChecks, startDev } from "../support/dev.ts";
+import { type Dev, failedChecks, startInstalledDev } from "../support/dev.ts";
 
 let dev: Dev;
 
 beforeAll(async () => {
-  dev = await startDev();
+  dev = await startInstalledDev();
 });
 
 /** The checks that fail now, with what each saw. */

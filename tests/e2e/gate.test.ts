@@ -2,7 +2,7 @@
 
 import { beforeAll, describe, expect, test } from "vitest";
 import { type Client, clientAt } from "../support/client.ts";
-import { type Dev, startDev } from "../support/dev.ts";
+import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { type Dials, dialCatalog, startDials } from "../support/dials.ts";
 
 const DIALS = "plain asked wrecked unwanted tried crowded moved lied undone stuck slow keyed".split(" ");
@@ -28,7 +28,7 @@ async function approve(id: string, by = root) {
 }
 
 beforeAll(async () => {
-  [dev, dials] = await Promise.all([startDev(), startDials()]);
+  [dev, dials] = await Promise.all([startInstalledDev(), startDials()]);
   root = clientAt(dev.apiUrl, dev.token);
   agent = await root.newMember("bot", "agent");
   await root.api.apply(dialCatalog(dials, DIALS));

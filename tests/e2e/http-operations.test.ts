@@ -3,7 +3,7 @@
 import { randomBytes } from "node:crypto";
 import { beforeAll, expect, test } from "vitest";
 import { type Client, clientAt } from "../support/client.ts";
-import { type Dev, startDev } from "../support/dev.ts";
+import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { freePort } from "../support/program.ts";
 import { type Service, startService } from "../support/service.ts";
 
@@ -31,7 +31,7 @@ const read = (name: string, origin: string, run: object, properties = {}) => ({
 });
 
 beforeAll(async () => {
-  dev = await startDev();
+  dev = await startInstalledDev();
   root = clientAt(dev.apiUrl, dev.token);
   elsewhere = await startService(() => ({}));
   home = await startService(({ url, headers }, response) => {

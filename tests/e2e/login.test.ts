@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { type Client, clientAt } from "../support/client.ts";
 import { TOKEN } from "../support/cloud.ts";
-import { type Dev, startDev } from "../support/dev.ts";
+import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { gatewayAt } from "../support/gateway.ts";
 import { mnemose, mnemoseInTerminal, readJson, scratch } from "../support/program.ts";
 
@@ -13,7 +13,7 @@ let dev: Dev;
 let root: Client;
 
 beforeAll(async () => {
-  dev = await startDev();
+  dev = await startInstalledDev();
   root = clientAt(dev.apiUrl, dev.token);
 });
 

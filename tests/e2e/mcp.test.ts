@@ -9,7 +9,7 @@ import { Client as McpClient, StreamableHTTPClientTransport } from "@modelcontex
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { type Client, clientAt } from "../support/client.ts";
-import { type Dev, startDev } from "../support/dev.ts";
+import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { CHECKOUT, MNEMOSE, mnemose, readJson, scratch, start } from "../support/program.ts";
 import { startService } from "../support/service.ts";
 
@@ -23,7 +23,7 @@ let token: string;
 let replicas = 1;
 
 beforeAll(async () => {
-  dev = await startDev();
+  dev = await startInstalledDev();
   root = clientAt(dev.apiUrl, dev.token);
   token = (await root.newMember("assistant", "agent")).issued.token;
   const shop = await startService(({ json }) => {

@@ -2,7 +2,7 @@
 
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { clientAt } from "../support/client.ts";
-import { type Dev, graphql, startDev } from "../support/dev.ts";
+import { type Dev, graphql, startInstalledDev } from "../support/dev.ts";
 import { dialCatalog, startDials } from "../support/dials.ts";
 import { incidentsOf } from "../support/incidents.ts";
 import { startService } from "../support/service.ts";
@@ -20,7 +20,7 @@ const RULE = {
 let dev: Dev;
 
 beforeAll(async () => {
-  dev = await startDev();
+  dev = await startInstalledDev();
 });
 
 const fireCron = () => dev.account.call("POST", "/local/crons/mnemose-agent-dev");

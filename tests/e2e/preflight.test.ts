@@ -1,14 +1,14 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { type Dev, startDev } from "../support/dev.ts";
+import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { MNEMOSE, mnemose, readJson, scratch, start } from "../support/program.ts";
 import { wiretap } from "../support/wiretap.ts";
 
 let dev: Dev;
 
 beforeAll(async () => {
-  dev = await startDev();
+  dev = await startInstalledDev();
 });
 
 const causes = (stderr: string) =>

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { type Dev, startDev } from "../support/dev.ts";
+import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { CHECKOUT, mnemose, mnemoseInTerminal, scratch, start } from "../support/program.ts";
 
 const SECRET = "open-sesame";
@@ -18,7 +18,7 @@ beforeAll(async () => {
   const service = start(process.execPath, ["service.mjs"], { cwd, env: { SHOP_TOKEN: SECRET, PORT: "0" } });
   shop = String(await service.said("stdout", /http:\S+(?=\n)/));
   edit("origins/shop.yaml", "http://127.0.0.1:8790", shop);
-  dev = await startDev({ cwd });
+  dev = await startInstalledDev({ cwd });
 });
 
 function edit(file: string, from: string, to: string) {

@@ -11,7 +11,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { QUIET_WRANGLER } from "../../scripts/commands/dev-wrangler.ts";
 import { type Client, clientAt } from "../support/client.ts";
-import { type Dev, startDev } from "../support/dev.ts";
+import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { CHECKOUT, readJson, scratch, start } from "../support/program.ts";
 
 const SECRET_PATH = "/services/hunter2";
@@ -31,7 +31,7 @@ let agentToken: string;
 
 beforeAll(async () => {
   await once(receiver.listen(0, "127.0.0.1"), "listening");
-  dev = await startDev();
+  dev = await startInstalledDev();
   root = clientAt(dev.apiUrl, dev.token);
   agentToken = (await root.newMember("producer", "agent")).issued.token;
   const document = {

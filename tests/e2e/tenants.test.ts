@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { beforeAll, describe, expect, test } from "vitest";
 import { type Client, clientAt } from "../support/client.ts";
-import { type Dev, startDev } from "../support/dev.ts";
+import { type Dev, startInstalledDev } from "../support/dev.ts";
 
 const CREATE = "mutation ($input: CreateTenantInput!) { createTenant(input: $input) { id } }";
 
@@ -9,7 +9,7 @@ let dev: Dev;
 let root: Client;
 
 beforeAll(async () => {
-  dev = await startDev();
+  dev = await startInstalledDev();
   root = clientAt(dev.apiUrl, dev.token);
 });
 

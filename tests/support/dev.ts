@@ -1,6 +1,7 @@
-import { existsSync, rmSync } from "node:fs";
+import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { inject } from "vitest";
 import { accountOf } from "./account.ts";
 import { MNEMOSE, mnemose, readJson, scratch, start } from "./program.ts";
 
@@ -30,6 +31,23 @@ export async function startDev({ cwd = scratch(), port = 0, env = {}, flags = []
     graphql: (query: string, variables = {}) =>
       graphql(login.apiUrl, query, { variables, token: login.token }),
   };
+}
+
+/** Starts `mnemose dev` on a copy of an install that is made once a run, and so deploys nothing. */
+export async function startInstalledDev({ cwd = scratch() } = {}) {
+  const original = join(inject("sharedFolder"), "installed");
+  if (!existsSync(original)) {
+    const first = await startDev();
+    await first.stop();
+    renameSync(first.dataDir, original);
+  }
+  cpSync(original, join(cwd, ".mnemose"), { recursive: true });
+  // The Workers know their address, so on any other port they are deployed again.
+  const { port } = new URL(readJson(original, "install-report.json").apiUrl);
+  return startDev({ cwd, port: Number(port) }).catch((error) => {
+    if (!error.message.includes(`port ${port}`)) throw error;
+    return startDev({ cwd });
+  });
 }
 
 export async function graphql(

@@ -5,7 +5,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { afterAll } from "vitest";
+import { afterAll, inject } from "vitest";
 
 export const CHECKOUT = resolve(import.meta.dirname, "../..");
 export const DIST = join(CHECKOUT, "dist");
@@ -14,6 +14,9 @@ export const MNEMOSE = join(DIST, "bin/mnemose");
 export type Variables = Record<string, string | undefined>;
 /** A `leader` gets a process group of its own, and a standard input that stays open while the tests live. */
 export type Options = { cwd: string; env?: Variables; leader?: boolean; input?: string };
+
+/** Spares each Node program, and above all wrangler, the compiling of its scripts. */
+const NODE_COMPILE_CACHE = join(inject("sharedFolder"), "compiled");
 
 const folders: string[] = [];
 const running = new Set<ReturnType<typeof start>>();
@@ -34,7 +37,7 @@ export function scratch() {
 export function start(program: string, args: string[], { cwd, env, leader = false, input }: Options) {
   const child = spawn(program, args, {
     cwd,
-    env: { PATH: process.env.PATH, HOME: cwd, ...env },
+    env: { PATH: process.env.PATH, HOME: cwd, NODE_COMPILE_CACHE, ...env },
     stdio: [leader || input ? "pipe" : "ignore", "pipe", "pipe"],
     detached: leader,
   });
