@@ -58,6 +58,9 @@ pub struct Arguments {
     /// An extension's setting; only with one does `dev` use your credentials for other clouds
     #[arg(short = 'c', value_name = "NAME=VALUE")]
     settings: Vec<String>,
+    /// Switch an extension off without calling its cloud, and leave what it made there
+    #[arg(long = "forget-extension", value_name = "NAME")]
+    forgotten: Vec<String>,
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
@@ -126,6 +129,7 @@ async fn serve(
         let mut invocation =
             arguments.source.invocation(variables.into(), data_dir.path(), data_dir.path().join("backups"));
         invocation.settings.assignments.clone_from(&arguments.settings);
+        invocation.requested.forgotten.clone_from(&arguments.forgotten);
         let dev = format!(
             "{} dev --port {} --data-dir {}",
             this_program(),
