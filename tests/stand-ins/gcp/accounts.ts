@@ -38,7 +38,7 @@ function create({ cloud, parts, body }: Request) {
     email,
     projectId: PROJECT.id,
   };
-  cloud.accounts.set(email, { view, policy: new Policy(), visibleAt: cloud.now + 8 });
+  cloud.accounts.set(email, { view, policy: new Policy(), visibleAt: cloud.now + 6 });
   return view;
 }
 

@@ -51,6 +51,21 @@ export class Cloud {
     }
   }
 
+  /** Without its operations and faults. */
+  copy(): Cloud {
+    const copy = new Cloud();
+    copy.now = this.now;
+    for (const [name, pool] of this.pools) copy.pools.set(name, structuredClone(pool));
+    for (const [name, provider] of this.providers) copy.providers.set(name, structuredClone(provider));
+    for (const [name, { policy, ...rest }] of this.accounts) {
+      copy.accounts.set(name, { ...structuredClone(rest), policy: policy.copy() });
+    }
+    for (const [name, { policy, ...rest }] of this.buckets) {
+      copy.buckets.set(name, { ...structuredClone(rest), policy: policy.copy() });
+    }
+    return copy;
+  }
+
   /** What there is, less what differs from run to run. */
   outline() {
     return {

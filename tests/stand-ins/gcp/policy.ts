@@ -39,6 +39,10 @@ export class Policy {
     this.bindings = bindings;
   }
 
+  copy(): Policy {
+    return new Policy(structuredClone(this.bindings));
+  }
+
   /** Below version 3, conditions are hidden behind altered names of roles. */
   read(version: string | null): PolicyView {
     const bindings = this.bindings.map(({ role, members, condition }) =>

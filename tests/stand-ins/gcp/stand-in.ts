@@ -29,6 +29,7 @@ export type GcpStandIn = Awaited<ReturnType<typeof startGcp>>;
 
 export async function startGcp(readIssuer: ReadIssuer = readLoopback) {
   let cloud = new Cloud();
+  let saved = new Cloud();
   const tokens = new Tokens();
   const routes = [projectRoute, ...poolRoutes, ...accountRoutes, ...storageRoutes, tokens.impersonation];
 
@@ -70,6 +71,8 @@ export async function startGcp(readIssuer: ReadIssuer = readLoopback) {
     const given = JSON.parse(body);
     if (action === "call") return asOwner(given.method, given.path, given.body);
     if (action === "reset") cloud = new Cloud();
+    else if (action === "save") saved = cloud.copy();
+    else if (action === "restore") cloud = saved.copy();
     else if (action === "faults") Object.assign(cloud.faults, given);
     else ensure(action === "outline", `There is no control ${action}.`, "NOT_FOUND");
     return cloud.outline();

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::{
     every_call::converges,
     gcp_project::{Paths, Project},
+    installation::Installation,
 };
 
 fn steps(changes: &[Change]) -> Vec<(Action, &'static str)> {
@@ -67,7 +68,15 @@ async fn fails_at_every_call(before: &[Goal], goals: (Goal, Goal)) {
         }
         outline
     };
-    converges(&project.gcp, goals, async || project.after(before).await, outline).await;
+    let first = project.after(before).await;
+    project.stand_in.control("save", json!({})).await;
+    let start = async || {
+        project.stand_in.control("restore", json!({})).await;
+        let mut installation = Installation::new(&[]);
+        (installation.config, installation.notes) = (first.config.clone(), first.notes.clone());
+        installation
+    };
+    converges(&project.gcp, goals, start, outline).await;
 }
 
 #[tokio::test]

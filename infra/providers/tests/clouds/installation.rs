@@ -9,8 +9,8 @@ use std::{
 
 use async_trait::async_trait;
 use mnemose_providers::{
-    Baseline, Change, Config, Context, Failure, Goal, Internet, Notes, Provider, Request, Response, Result, Wire,
-    converge,
+    Baseline, Change, Config, Context, Failure, Goal, Internet, Notes, Provider, Request, Response, Result,
+    Wire, converge,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,12 +29,16 @@ pub struct Installation {
     /// To the cloud, and to the state.
     pub calls: Cell<usize>,
     pub fault: Cell<Option<(usize, Fault)>>,
+    /// Unlike `CLIENT`, it keeps its connections, which must not outlive one test's runtime.
+    internet: Internet,
 }
 
-pub static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0);
-    client.redirect(reqwest::redirect::Policy::none()).build().unwrap()
-});
+pub static CLIENT: LazyLock<reqwest::Client> =
+    LazyLock::new(|| client().pool_max_idle_per_host(0).build().unwrap());
+
+fn client() -> reqwest::ClientBuilder {
+    reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none())
+}
 
 impl Installation {
     pub fn new(settings: &[(&str, &str)]) -> Self {
@@ -45,6 +49,7 @@ impl Installation {
             notes: RefCell::default(),
             calls: Cell::new(0),
             fault: Cell::new(None),
+            internet: Internet(client().build().unwrap()),
         }
     }
 
@@ -78,7 +83,7 @@ impl Installation {
 impl Wire for Installation {
     async fn send(&self, request: Request) -> std::result::Result<Response, String> {
         assert_eq!(request.uri().host(), Some("127.0.0.1"));
-        self.call(Internet(CLIENT.clone()).send(request)).await?
+        self.call(self.internet.send(request)).await?
     }
 
     async fn pause(&self, _: Duration) {}
