@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 const NEED_CHROMIUM = ["e2e/{browser,console}*.test.ts"];
 
-const NEED_MOTO = ["e2e/moto*.test.ts"];
+const NEED_MOTO = ["e2e/{clouds,moto}*.test.ts"];
 
 const PACKAGE = ["e2e/package.test.ts"];
 
@@ -23,7 +23,7 @@ export default defineConfig({
         },
       },
       { extends: true, test: { name: "browser", include: NEED_CHROMIUM } },
-      { extends: true, test: { name: "moto", include: NEED_MOTO } },
+      { extends: true, test: { name: "clouds", include: NEED_MOTO } },
       { extends: true, test: { name: "package", include: PACKAGE } },
       { extends: true, test: { name: "servers", include: ["servers/*.test.ts"], maxConcurrency: 10 } },
       { extends: true, test: { name: "bench", include: ["bench/*.test.ts"], testTimeout: 600_000 } },

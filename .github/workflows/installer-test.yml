@@ -22,7 +22,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/prepare
-      - run: npm test -- rust ansible wasm32 scripts console
+      - run: npm test -- rust ansible providers wasm32 scripts console
       - run: npm run lint
 
   local:
@@ -32,7 +32,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/prepare
-      - run: npm test -- harness e2e moto browser package
+      - run: npm test -- harness e2e clouds browser package
 
   servers:
     name: Real servers

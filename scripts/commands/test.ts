@@ -13,10 +13,12 @@ import { type Check, runChecks } from "./checks.ts";
 import { QUIET_WRANGLER } from "./dev-wrangler.ts";
 
 const RUN_ANSIBLE = "binary(/^(ansible|inventory)$/)";
+const CALL_CLOUDS = "binary(=clouds)";
 
 export async function test(names: string[]): Promise<void> {
   const chromium = findChromium();
   const noAnsible = await ansible.obstacle();
+  const noMoto = await moto.obstacle();
   return runChecks(
     [
       vitest("scripts", "scripts"),
@@ -24,9 +26,9 @@ export async function test(names: string[]): Promise<void> {
       vitest("harness", "infra/harness"),
       { ...vitest("e2e", "tests", "--project", "e2e"), needs: [packages, seedSql, ...dist] },
       {
-        ...vitest("moto", "tests", "--project", "moto"),
+        ...vitest("clouds", "tests", "--project", "clouds"),
         needs: [packages, moto, ...dist],
-        obstacle: await moto.obstacle(),
+        obstacle: noMoto,
       },
       {
         ...vitest("browser", "tests", "--project", "browser"),
@@ -40,8 +42,9 @@ export async function test(names: string[]): Promise<void> {
         obstacle: guestObstacle() ?? noAnsible,
       },
       // Those that run cargo come last, so that Clippy can have its folder meanwhile.
-      rustTests("rust", `not ${RUN_ANSIBLE}`, noAnsible ? [] : [ansible]),
+      rustTests("rust", `not (${RUN_ANSIBLE} or ${CALL_CLOUDS})`, noAnsible ? [] : [ansible]),
       { ...rustTests("ansible", RUN_ANSIBLE, [ansible]), obstacle: noAnsible },
+      { ...rustTests("providers", CALL_CLOUDS, [packages, moto]), obstacle: noMoto },
       {
         name: "wasm32",
         needs: [rust, wasmPack, wasmBindgen],

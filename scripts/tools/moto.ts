@@ -1,6 +1,6 @@
 import { pythonTool } from "./pypi.ts";
 
-/** An S3 that owes nothing to this project, on which the installer's state is tested. */
+/** An AWS that owes nothing to this project, for the installer's state and the AWS extension. */
 export const moto = pythonTool({
   name: "moto",
   extra: "server",

@@ -1,9 +1,10 @@
-// The installer's state on an S3 other than R2. `npm test -- moto` puts moto on PATH.
+// The installer's state on an S3 other than R2.
 
 import { beforeAll, expect, test } from "vitest";
 import { type Cloud, type Run, s3At, startCloud } from "../support/cloud.ts";
 import { unseal } from "../support/files.ts";
-import { freePort, scratch, start } from "../support/program.ts";
+import { startMoto } from "../support/moto.ts";
+import { scratch } from "../support/program.ts";
 import { raceFirstInstalls } from "../support/race.ts";
 
 const BUCKET = "ops-state";
@@ -15,14 +16,13 @@ let moto: ReturnType<typeof s3At>;
 let installed: Run;
 
 beforeAll(async () => {
-  const port = await freePort();
-  const server = start("moto_server", ["-H", "127.0.0.1", "-p", String(port)], { cwd: scratch() });
-  [cloud] = await Promise.all([startCloud(), server.said("stderr", /Running on/)]);
-  moto = s3At(`http://127.0.0.1:${port}`, KEYS);
+  let endpoint: string;
+  [cloud, endpoint] = await Promise.all([startCloud(), startMoto()]);
+  moto = s3At(endpoint, KEYS);
   await moto.client.createBucket({ Bucket: BUCKET });
   await moto.client.putObject({ Bucket: BUCKET, Key: "team/theirs", Body: "another's" });
   Object.assign(cloud.variables, {
-    PULUMI_BACKEND_URL: `s3://${BUCKET}/team?endpoint=http://127.0.0.1:${port}`,
+    PULUMI_BACKEND_URL: `s3://${BUCKET}/team?endpoint=${endpoint}`,
     PULUMI_CONFIG_PASSPHRASE: PASSPHRASE,
     AWS_ACCESS_KEY_ID: KEYS.accessKeyId,
     AWS_SECRET_ACCESS_KEY: KEYS.secretAccessKey,

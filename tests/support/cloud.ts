@@ -43,12 +43,10 @@ export function sha256(text: string) {
 }
 
 /** Starts a local Cloudflare with an empty account, for `mnemose` to use as it would a real one. */
-export async function startCloud() {
+export async function startCloud(...harnessOptions: string[]) {
   const [dataDir, home] = [scratch(), scratch()];
-  const harness = start(process.execPath, [join(DIST, "runtime/harness.mjs"), "--data-dir", dataDir], {
-    cwd: dataDir,
-    leader: true,
-  });
+  const harnessArgs = [join(DIST, "runtime/harness.mjs"), "--data-dir", dataDir, ...harnessOptions];
+  const harness = start(process.execPath, harnessArgs, { cwd: dataDir, leader: true });
   const ready = JSON.parse((await harness.said("stdout", /.*\n/))[0]);
   const variables: Record<string, string> = {
     CLOUDFLARE_API_BASE_URL: ready.apiBaseUrl,
