@@ -14,6 +14,8 @@ CREATE TABLE issuer_keys (
   salt            TEXT NOT NULL,
   -- The public key, as a JWK.
   public          TEXT NOT NULL,
+  -- Made of those two with the install key, so that whoever can write here cannot publish a key of their own.
+  voucher         TEXT NOT NULL,
   created_at      INTEGER NOT NULL,
   -- Set when it is retired.
   published_until INTEGER,

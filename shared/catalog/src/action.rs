@@ -22,14 +22,10 @@ impl Action {
         let (after, request) = match self {
             Self::Ping => (Map::new(), None),
             Self::SetFlag { enabled, .. } => (Map::from_iter([("enabled".into(), (*enabled).into())]), None),
-            Self::Http { http, origin, values, project } => {
+            Self::Http { http, origin, values, .. } => {
                 let values = values.clone().with("preview", before.clone());
                 rehearse(http, origin, &values)?;
-                let mut request = json!(http.run.render(origin, &values)?);
-                if let Some(project) = project {
-                    request["credentialsOf"] = project.to_string().into();
-                }
-                (expected_after(http, &values), Some(request))
+                (expected_after(http, &values), Some(json!(http.run.render(origin, &values)?)))
             }
         };
         Ok(Preview { before, after, request, forecast: None })

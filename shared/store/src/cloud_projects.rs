@@ -9,12 +9,13 @@ use mnemose_domain::{
     text,
 };
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::{
     Database, Page, Paging, Refusal, Services, StoreError,
     database::{query, sql},
     page::OLDEST_FIRST,
-    row,
+    proposals, row,
     transaction::Transaction,
 };
 
@@ -60,7 +61,8 @@ pub async fn delegate(
     let Delegation { provider, project_id, act_as, identity_provider } = *delegation;
     text::PROVIDER.check(provider)?;
     text::PROJECT_ID.check(project_id)?;
-    Federation::parse(provider, project_id, act_as, identity_provider).map_err(Refusal::Invalid)?;
+    let wanted =
+        Federation::parse(provider, project_id, act_as, identity_provider).map_err(Refusal::Invalid)?;
     let enabled =
         |comparison| sql!(format!("(SELECT count(*) FROM {ENABLED}) {comparison}"), by.tenant, provider);
     let mut transaction = Transaction::by(services, by);
@@ -76,6 +78,13 @@ pub async fn delegate(
             "several artifacts for the provider {provider} are enabled; disable all but one"
         )),
     );
+    if let Some(wanted) = wanted
+        && federation(&*services.db, by.tenant, provider, project_id).await? != Ok(wanted)
+    {
+        let summary = format!("let operations act in the {provider} project {project_id}");
+        let change = json!({ "actAs": act_as, "identityProvider": identity_provider });
+        proposals::require_second_person(&mut transaction, by, &summary, change).await?;
+    }
     transaction.record(by.tenant, &Act::DelegateProject { provider, project_id, act_as, identity_provider });
     let id: CloudProjectId = services.new_id();
     let upsert = sql!(

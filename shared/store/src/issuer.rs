@@ -18,8 +18,7 @@ use crate::{
 };
 
 pub const ALGORITHM: &str = "ES256";
-pub const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_mins(5);
-/// Outlasts the tokens of a runner that read the key just before it was retired.
+/// A token is exchanged as soon as it is signed, so this outlasts every use of the key.
 const RETIREMENT: SignedDuration = SignedDuration::from_mins(15);
 const MAX_PUBLISHED: u32 = 10;
 /// The keys that the install key `?2` can sign with.
@@ -45,6 +44,7 @@ struct Stored {
     salt: String,
     #[serde(deserialize_with = "row::json_column")]
     public: Value,
+    voucher: String,
     #[serde(with = "row::millisecond::required")]
     created_at: Timestamp,
     published_until: Option<row::Millis>,
@@ -124,7 +124,13 @@ async fn load(services: &Services) -> Result<Vec<Stored>, StoreError> {
         let add = || add_if_lacking(services, &key);
         [_, _, rows] = query(&*services.db, [add()?, add()?, select()]).await?;
     }
-    row::all(rows)
+    let mut keys: Vec<Stored> = row::all(rows)?;
+    keys.retain(|stored| stored.voucher == vouch(&key, &stored.salt, &stored.public));
+    Ok(keys)
+}
+
+fn vouch(key: &Key, salt: &str, public: &Value) -> String {
+    hex::encode(key.derive(&format!("mnemose issuer voucher 1 {}", json!([salt, public]))))
 }
 
 fn add_if_lacking(services: &Services, key: &Key) -> Result<Statement, StoreError> {
@@ -135,15 +141,16 @@ fn add_if_lacking(services: &Services, key: &Key) -> Result<Statement, StoreErro
     let public = json!({ "kty": "EC", "crv": "P-256", "alg": ALGORITHM, "use": "sig", "kid": x.get(..16), "x": x, "y": y });
     Ok(sql!(
         format!(
-            "INSERT INTO issuer_keys (tenant_id, install_key, salt, public, created_at, number)
-             SELECT ?1, ?2, ?3, ?4, ?5, (SELECT coalesce(max(number), 0) + 1 FROM issuer_keys WHERE {OURS})
+            "INSERT INTO issuer_keys (tenant_id, install_key, salt, public, created_at, voucher, number)
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6, (SELECT coalesce(max(number), 0) + 1 FROM issuer_keys WHERE {OURS})
              WHERE (SELECT count(*) FROM issuer_keys WHERE {OURS} AND published_until IS NULL) < 2"
         ),
         system::TENANT,
         key.id(),
-        salt,
-        public,
-        services.runtime.now()
+        salt.as_str(),
+        public.clone(),
+        services.runtime.now(),
+        vouch(key, &salt, &public)
     ))
 }
 

@@ -148,7 +148,8 @@ fn order_after_parents(
 ) -> Result<()> {
     if seen.insert(table.into()) {
         let parents = "SELECT parent.name FROM pragma_foreign_key_list(?1) AS reference \
-             JOIN sqlite_master AS parent ON parent.type = 'table' AND parent.name = reference.\"table\" COLLATE NOCASE";
+             CROSS JOIN sqlite_master AS parent ON parent.type = 'table' \
+             AND parent.name = reference.\"table\" COLLATE NOCASE ORDER BY parent.rowid";
         for parent in names(model, parents, table)? {
             order_after_parents(model, &parent, seen, order)?;
         }
@@ -159,7 +160,7 @@ fn order_after_parents(
 
 fn key_columns(model: &Connection, index: &str) -> Result<Vec<KeyColumn>> {
     let mut select =
-        model.prepare("SELECT name, coll FROM pragma_index_xinfo(?1) WHERE key ORDER BY seqno")?;
+        model.prepare_cached("SELECT name, coll FROM pragma_index_xinfo(?1) WHERE key ORDER BY seqno")?;
     let column = |row: &Row<'_>| {
         let (column, collation): (String, String) = row.try_into()?;
         Ok(KeyColumn { name: name(&column), collation: name(&collation) })
@@ -168,5 +169,8 @@ fn key_columns(model: &Connection, index: &str) -> Result<Vec<KeyColumn>> {
 }
 
 fn names(model: &Connection, sql: &str, argument: &str) -> Result<Vec<String>> {
-    Ok(model.prepare(sql)?.query_map([argument], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+    Ok(model
+        .prepare_cached(sql)?
+        .query_map([argument], |row| row.get(0))?
+        .collect::<rusqlite::Result<_>>()?)
 }

@@ -7,12 +7,14 @@ use mnemose_domain::{
     text,
 };
 
+use serde_json::json;
+
 use super::Spot;
 use crate::{
     Catalog, Values,
     http::{
-        Http,
-        cloud::{Cloud, Provider},
+        Call, Http,
+        cloud::{Api, Cloud, Provider},
     },
     plan::target_values,
     resource::Operation,
@@ -45,6 +47,12 @@ pub(super) fn check(spot: &Spot, catalog: &Catalog, operation: &Operation, (http
         faults.extend(check_project(cloud, &values).err().map(|cause| ("project", cause)));
         let Some(origin) = catalog.origin_of(operation, target) else { continue };
         faults.extend(cloud.api(origin).err().map(|cause| ("provider", cause)));
+        if let Ok(Api::Aws { service, .. }) = cloud.api(origin) {
+            let causes = http
+                .calls()
+                .filter_map(|(role, call)| Some(format!("in {role}, {}", aws_fault(&service, call)?)));
+            faults.extend(causes.map(|cause| ("provider", cause)));
+        }
         let headers = origin.headers.keys().chain(http.calls().flat_map(|(_, call)| call.headers.keys()));
         for name in
             headers.filter(|name| AUTHENTICATING_HEADERS.contains(&name.to_ascii_lowercase().as_str()))
@@ -56,6 +64,18 @@ pub(super) fn check(spot: &Spot, catalog: &Catalog, operation: &Operation, (http
         }
     }
     faults.into_iter().for_each(|(key, cause)| spot.at(key).fault(cause));
+}
+
+fn aws_fault(service: &str, call: &Call) -> Option<&'static str> {
+    // AWS takes even a GET for whichever action it names.
+    let target = call.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("x-amz-target"));
+    if json!([call.query.get("Action"), target]).to_string().contains("{{") {
+        Some("the action must be fixed, since the operation's risk depends on it")
+    } else if service == "s3" && call.path.contains(|letter| "!$&'()*+,;=:@".contains(letter)) {
+        Some("the path's marks must be percent-encoded, as S3 has them when it checks the signature")
+    } else {
+        None
+    }
 }
 
 fn check_project(cloud: &Cloud, values: &Values) -> Result<(), String> {

@@ -55,6 +55,8 @@ impl Cloud {
         let labels: Vec<_> = base.strip_prefix("https://").unwrap_or_default().split('.').collect();
         let api = match (self.provider, &labels[..]) {
             _ if !labels.iter().copied().all(is_label) => None,
+            // These are named by whoever made the bucket.
+            (_, [_, .., "storage", "googleapis", "com"] | ["api", "s3", ..]) => None,
             (Provider::Gcp, [_, .., "googleapis", "com"]) => Some(Api::Gcp),
             // Customers' own servers have names under amazonaws.com too, but of no such shape.
             (Provider::Aws, [service, "amazonaws", "com"]) => Some(self.aws(service, GLOBAL_REGION)),

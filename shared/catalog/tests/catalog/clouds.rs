@@ -55,11 +55,13 @@ fn credentials_go_to_no_host_but_their_providers_own() {
         "https://mine-1.us-east-1.elb.amazonaws.com",
         "https://mine.execute-api.us-east-1.amazonaws.com",
         "https://mine.s3-website-us-east-1.amazonaws.com",
+        "https://api.s3.us-east-1.amazonaws.com",
         "http://127.0.0.1:5000",
     ];
     let for_gcp = [
         "https://iam.amazonaws.com",
         "https://googleapis.com",
+        "https://mine.storage.googleapis.com",
         "https://notgoogleapis.com",
         "https://a.googleapis.com.example.com",
     ];
@@ -92,4 +94,21 @@ fn a_cloud_operation_has_neither_a_preview_nor_credentials_of_its_own() {
     })));
     assert!(found.contains("http.preview: a preview is taken before the gate"), "{found}");
     assert!(found.contains("remove the header Authorization"), "{found}");
+}
+
+#[test]
+fn what_aws_would_misread_is_refused() {
+    for (run, cause) in [
+        (json!({ "path": "/", "query": { "Action": "{{ target.id }}" } }), "the action must be fixed"),
+        (
+            json!({ "path": "/", "headers": { "X-Amz-Target": "S.{{ target.id }}" } }),
+            "the action must be fixed",
+        ),
+        (json!({ "path": "/bucket/day=1" }), "must be percent-encoded"),
+    ] {
+        let mut catalog =
+            reading("https://s3.eu-west-1.amazonaws.com", json!({ "provider": "aws", "project": ACCOUNT }));
+        catalog.operations[1].http.as_mut().unwrap().run = from_value(run).unwrap();
+        assert!(faults(&catalog).contains(cause), "{}", faults(&catalog));
+    }
 }

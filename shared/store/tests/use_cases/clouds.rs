@@ -5,10 +5,15 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use futures::executor::block_on;
 use mnemose_domain::{
-    lifecycle::State, principal::Principal, request::Request, system, tenant::Tier, text::Email,
+    lifecycle::State,
+    principal::{Principal, Role},
+    request::Request,
+    system,
+    tenant::Tier,
+    text::Email,
 };
 use mnemose_store::{
-    WebReply, WebRequest,
+    Refusal, WebReply, WebRequest,
     artifacts::{self, Action, Listing},
     cloud_projects::{self, Delegation},
     commands, identity, tenants,
@@ -144,7 +149,7 @@ fn nothing_is_minted_or_sent_until_the_command_has_passed_the_gate() {
     assert_eq!((shop.state(id), clouds.urls().len()), (State::AwaitingApproval, 0));
     assert_eq!(
         shop.command(id).gate.preview.unwrap().request.unwrap()["credentialsOf"],
-        "the aws project 123456789012"
+        format!("the aws project {ACCOUNT}, as {ROLE}")
     );
 
     shop.approve(&ROOT, id).unwrap();
@@ -226,4 +231,33 @@ fn an_approved_command_is_refused_once_its_delegation_is_disabled_revoked_or_bar
     bare();
     refuses(waiting[2], "no identity to act as");
     assert_eq!(clouds.urls().len(), 0);
+}
+
+#[test]
+fn an_approval_does_not_carry_over_to_another_identity() {
+    let Clouds { shop, sent } = Clouds::new();
+    let id = shop.ask(&ROOT, change_in("aws"));
+    shop.approve(&ROOT, id).unwrap();
+    let other = Delegation { act_as: Some("arn:aws:iam::123456789012:role/admin"), ..AWS };
+    block_on(cloud_projects::delegate(&shop.services, &ROOT, &other)).unwrap();
+    shop.settle();
+    shop.assert_ended(id, State::Refused, "what the preview showed has changed");
+    assert!(sent.borrow().iter().all(|request| !request.url.ends_with("/change")));
+
+    let ana = shop.person("ana", Role::Admin);
+    shop.world.runtime.variables.borrow_mut().insert(system::PROFILE_VARIABLE, "prod".into());
+    block_on(cloud_projects::delegate(&shop.services, &ana, &other)).unwrap();
+    assert!(matches!(
+        block_on(cloud_projects::delegate(&shop.services, &ana, &AWS)),
+        Err(Refusal::SecondPersonNeeded(_))
+    ));
+}
+
+#[test]
+fn a_token_service_that_is_busy_for_a_moment_costs_no_approval() {
+    let Clouds { shop, .. } = Clouds::new();
+    let busy = "<ErrorResponse><Error><Code>IDPCommunicationError</Code></Error></ErrorResponse>";
+    let mut first = [None, Some(WebReply { status: 400, body: busy.into() })].into_iter();
+    shop.world.serve(move |request| first.next().unwrap_or_else(|| Some(answer(request))));
+    assert_eq!(shop.run(change_in("aws")).progress.state, State::Verified);
 }

@@ -36,7 +36,7 @@ fn a_key_is_published_before_it_signs_and_until_its_tokens_have_expired() {
     let world = seeded();
     let (before, _) = keys(&world);
     rotate(&world, false).unwrap();
-    world.wait(issuer::TOKEN_LIFETIME);
+    world.wait(SignedDuration::from_mins(5));
     let (after, standings) = keys(&world);
     assert_eq!(
         (&after[..2], standings),
@@ -65,4 +65,15 @@ fn the_limit_of_published_keys_never_stops_a_withdrawal() {
     assert!(matches!(rotate(&world, false), Err(Refusal::Conflict(cause)) if cause.contains("limit")));
     rotate(&world, true).unwrap();
     assert_eq!(keys(&world).1, [Standing::Signing, Standing::Next]);
+}
+
+#[test]
+fn a_key_that_was_written_into_the_database_is_not_published() {
+    let world = seeded();
+    let (before, _) = keys(&world);
+    block_on(
+        world.sql("UPDATE issuer_keys SET public = json_set(public, '$.x', 'another') WHERE number = 2"),
+    )
+    .unwrap();
+    assert_eq!(keys(&world).0, before[..1]);
 }

@@ -14,13 +14,15 @@ use mnemose_domain::id::CommandId;
 use serde::Deserialize;
 
 use super::{Exchange, refusal};
-use crate::WebRequest;
+use crate::{WebReply, WebRequest};
 
 /// The least that STS gives, and more than an attempt's three time limits.
 const SESSION_SECONDS: &str = "900";
 
 pub(in crate::runner) struct Session {
     keys: Keys,
+    /// As S3 dumps a request whose signature it refuses.
+    token_in_hex: String,
     service: String,
     region: String,
 }
@@ -71,12 +73,30 @@ pub(super) async fn assume(
     ];
     // Regions that must be opted into refuse the sessions of the global endpoint.
     let reply = exchange.post_form(format!("https://sts.{region}.amazonaws.com/"), &fields).await?;
-    let answer: Answer = quick_xml::de::from_reader(&reply.body[..]).unwrap_or_default();
+    let answer = read(&reply);
     let fault = answer.error.map(|Fault { code, message }| format!("{code}: {message}"));
     let assumed = answer
         .assume_role_with_web_identity_result
         .ok_or_else(|| refusal(&reply, fault.as_deref(), token))?;
-    Ok(Session { keys: assumed.credentials, service: service.into(), region: region.into() })
+    let token_in_hex: Vec<_> =
+        assumed.credentials.session_token.bytes().map(|byte| format!("{byte:02x}")).collect();
+    Ok(Session {
+        keys: assumed.credentials,
+        token_in_hex: token_in_hex.join(" "),
+        service: service.into(),
+        region: region.into(),
+    })
+}
+
+/// STS answers these with a 400, though they pass.
+pub(super) fn is_busy(reply: &WebReply) -> bool {
+    read(reply)
+        .error
+        .is_some_and(|fault| ["IDPCommunicationError", "Throttling"].contains(&fault.code.as_str()))
+}
+
+fn read(reply: &WebReply) -> Answer {
+    quick_xml::de::from_reader(&reply.body[..]).unwrap_or_default()
 }
 
 impl Session {
@@ -111,6 +131,7 @@ impl Session {
         vec![
             ("aws-secret-key", &self.keys.secret_access_key),
             ("aws-session-token", &self.keys.session_token),
+            ("aws-session-token", &self.token_in_hex),
         ]
     }
 

@@ -7,7 +7,7 @@ mod aws;
 mod gcp;
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use mnemose_catalog::http::cloud::{Api, Project};
 use mnemose_domain::{
     cloud::{self, Federation},
@@ -21,6 +21,8 @@ use serde_json::{Value, json};
 
 use crate::{Services, StoreError, WebReply, WebRequest, cloud_projects, issuer};
 
+/// The waits before a token service that is busy or silent is asked again.
+const WAITS: [SignedDuration; 2] = [SignedDuration::from_secs(1), SignedDuration::from_secs(3)];
 const MAX_REPLY_BYTES: usize = 64 * 1024;
 const QUOTED_CHARS: usize = 300;
 /// A cloud whose clock is behind ours would refuse a token from its future.
@@ -95,13 +97,27 @@ impl Claimant {
 
     /// Who the command was, for its evidence.
     pub fn identity(&self, command: &Command) -> Value {
-        let acts_as = match &self.federation {
+        json!({ "subject": self.subject(command), "keyId": self.key.0, "actsAs": self.acts_as() })
+    }
+
+    /// For the preview, so that an approval holds for this identity alone.
+    pub fn description(&self) -> String {
+        format!("{}, as {}", self.project, self.acts_as())
+    }
+
+    fn acts_as(&self) -> &str {
+        match &self.federation {
             Federation::Aws { role } => role,
             Federation::Gcp { identity_provider, service_account } => {
                 service_account.as_ref().unwrap_or(identity_provider)
             }
-        };
-        json!({ "subject": self.subject(command), "keyId": self.key.0, "actsAs": acts_as })
+        }
+    }
+
+    /// With no service account, Google's credentials end when the token does, and must outlast the attempt.
+    fn token_lifetime(&self) -> SignedDuration {
+        let is_direct = matches!(self.federation, Federation::Gcp { service_account: None, .. });
+        SignedDuration::from_mins(if is_direct { 15 } else { 5 })
     }
 
     fn subject(&self, command: &Command) -> String {
@@ -119,7 +135,7 @@ impl Claimant {
             "sub": self.subject(command),
             "aud": self.federation.audience(),
             "iat": now.as_second() - BACKDATING_SECONDS,
-            "exp": (now + issuer::TOKEN_LIFETIME).as_second() - BACKDATING_SECONDS,
+            "exp": (now + self.token_lifetime()).as_second() - BACKDATING_SECONDS,
             "jti": services.runtime.random_uuid(),
             "command": command.id,
             "operation": command.request.operation,
@@ -161,16 +177,29 @@ impl Exchange<'_> {
         headers: Vec<(String, String)>,
         body: String,
     ) -> Result<WebReply, String> {
-        let request = WebRequest {
-            method: "POST".into(),
-            url,
-            headers,
-            body: Some(body),
-            time_limit: self.deadline.duration_since(self.services.runtime.now()),
-            max_reply_bytes: MAX_REPLY_BYTES,
-        };
-        let reply = self.services.web.send(request).await;
-        reply.map_err(|error| format!("its token service did not answer ({})", error.cause()))
+        let (runtime, mut waits) = (&self.services.runtime, WAITS.into_iter());
+        loop {
+            let request = WebRequest {
+                method: "POST".into(),
+                url: url.clone(),
+                headers: headers.clone(),
+                body: Some(body.clone()),
+                time_limit: self.deadline.duration_since(runtime.now()),
+                max_reply_bytes: MAX_REPLY_BYTES,
+            };
+            let reply = self.services.web.send(request).await;
+            let may_pass = reply
+                .as_ref()
+                .ok()
+                .is_none_or(|reply| reply.status == 429 || reply.status >= 500 || aws::is_busy(reply));
+            match waits.next().filter(|wait| may_pass && runtime.now() + *wait < self.deadline) {
+                Some(wait) => runtime.pause(wait).await,
+                None => {
+                    return reply
+                        .map_err(|error| format!("its token service did not answer ({})", error.cause()));
+                }
+            }
+        }
     }
 }
 
