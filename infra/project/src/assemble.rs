@@ -160,6 +160,9 @@ fn add(catalog: &mut Catalog, resource: &Declared) -> serde_json::Result<()> {
         Kind::Schedule => catalog.schedules.push(from_value(fields)?),
         Kind::HealthCheck => catalog.health_checks.push(from_value(fields)?),
         Kind::Model => catalog.models.push(from_value(fields)?),
+        Kind::Hosting => catalog.hosting.push(from_value(fields)?),
+        Kind::DeploymentTemplate => catalog.deployment_templates.push(from_value(fields)?),
+        Kind::Deployment => catalog.deployments.push(from_value(fields)?),
         Kind::Server | Kind::Repository => {}
     }
     Ok(())

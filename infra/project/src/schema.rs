@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use mnemose_catalog::{
     Kind,
     fleet::Fleet,
+    hosting::{Deployment, Hosting},
     operator::{AlertRule, Model},
     resource::{Notification, Operation, Origin, Policy, Target},
     triggers::{HealthCheck, Schedule},
@@ -45,6 +46,8 @@ fn generate(kind: Kind) -> Value {
         Kind::Schedule => generator.into_root_schema_for::<Schedule>(),
         Kind::HealthCheck => generator.into_root_schema_for::<HealthCheck>(),
         Kind::Model => generator.into_root_schema_for::<Model>(),
+        Kind::Hosting => generator.into_root_schema_for::<Hosting>(),
+        Kind::DeploymentTemplate | Kind::Deployment => generator.into_root_schema_for::<Deployment>(),
         Kind::Fleet | Kind::Server | Kind::Repository => generator.into_root_schema_for::<Fleet>(),
     });
     schema["$id"] = format!("urn:mnemose:v1:{}", slug(kind)).into();

@@ -22,6 +22,9 @@ pub fn folder_of(kind: Kind) -> &'static str {
         Kind::Schedule => "schedules",
         Kind::HealthCheck => "health-checks",
         Kind::Model => "models",
+        Kind::Hosting => "hosting",
+        Kind::DeploymentTemplate => "deployment-templates",
+        Kind::Deployment => "deployments",
         Kind::Fleet | Kind::Server | Kind::Repository => "fleets",
     }
 }

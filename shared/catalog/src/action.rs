@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     Values,
+    hosting::Declaration,
     http::{Call, Http, Role, cloud::Project},
     resource::Origin,
 };
@@ -13,6 +14,7 @@ use crate::{
 pub enum Action {
     Ping,
     SetFlag { key: String, enabled: bool },
+    Declare(Box<Declaration>),
     Http { http: Box<Http>, origin: Origin, values: Values, project: Option<Project> },
 }
 
@@ -22,6 +24,13 @@ impl Action {
         let (after, request) = match self {
             Self::Ping => (Map::new(), None),
             Self::SetFlag { enabled, .. } => (Map::from_iter([("enabled".into(), (*enabled).into())]), None),
+            Self::Declare(declaration) => {
+                let after = [
+                    ("record", json!(declaration.text)),
+                    ("committedToRepository", json!(declaration.is_published)),
+                ];
+                (after.into_iter().map(|(name, value)| (name.into(), value)).collect(), None)
+            }
             Self::Http { http, origin, values, .. } => {
                 let values = values.clone().with("preview", before.clone());
                 rehearse(http, origin, &values)?;

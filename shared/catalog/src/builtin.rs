@@ -3,7 +3,7 @@
 use mnemose_domain::{system, terms::Risk};
 use serde_json::json;
 
-use crate::InputSchema;
+use crate::{InputSchema, hosting};
 
 /// The environment of every feature flag, for policies.
 pub const FLAG_ENVIRONMENT: &str = "mnemose";
@@ -14,6 +14,11 @@ pub const BUILTINS: [Builtin; 2] = [Builtin::SetFlag, Builtin::Ping];
 pub enum Builtin {
     Ping,
     SetFlag,
+}
+
+/// Whether no declared operation may have this name.
+pub fn is_reserved(name: &str) -> bool {
+    Builtin::named(name).is_some() || hosting::Action::named(name).is_some() || name.starts_with("system.")
 }
 
 impl Builtin {

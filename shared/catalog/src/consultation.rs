@@ -128,6 +128,6 @@ impl Catalog {
 
     /// A read would run with no person, and a destructive operation is a person's to think of.
     fn remedies(&self) -> impl Iterator<Item = &Operation> {
-        self.operations.iter().filter(|operation| operation.risk == Risk::Mutating)
+        self.own_operations().filter(|operation| operation.risk == Risk::Mutating)
     }
 }

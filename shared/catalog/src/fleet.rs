@@ -14,6 +14,8 @@ pub const MAX_SERVERS: usize = 1000;
 pub const ALL: &str = "all";
 /// Joins names into a target that means the servers which all of them have.
 const AND: &str = ":&";
+/// Joins the servers of a deployment, for the executor. No request can use it.
+pub(crate) const OR: &str = ",";
 const MAX_NAME_BYTES: usize = 128;
 
 /// An Ansible inventory. Its servers are read from it, and are not declared again.
@@ -71,7 +73,10 @@ impl Server {
 
 /// The names of the servers that `target` means, sorted.
 pub fn resolve(servers: &[Server], target: &str) -> Vec<String> {
-    let names = servers.iter().filter(|server| server.is_in(target)).map(|server| server.name.clone());
+    let names = servers
+        .iter()
+        .filter(|server| target.split(OR).any(|part| server.is_in(part)))
+        .map(|server| server.name.clone());
     names.collect::<BTreeSet<_>>().into_iter().collect()
 }
 

@@ -18,6 +18,7 @@ use crate::{
     Catalog,
     ansible::Ansible,
     fleet::Server,
+    hosting::{self, Brief},
     plan::offer,
     resource::{Operation, substance},
 };
@@ -28,6 +29,9 @@ pub struct Playbooks {
     pub ansible: Ansible,
     pub repository: Pin,
     pub scope: Scope,
+    /// Set if they are a deployment's step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brief: Option<Brief>,
 }
 
 impl Catalog {
@@ -87,12 +91,12 @@ impl Catalog {
             target: id.into(),
             servers: names,
         };
-        Ok((target, Playbooks { ansible: ansible.clone(), repository, scope }))
+        Ok((target, Playbooks { ansible: ansible.clone(), repository, scope, brief: None }))
     }
 
     /// Whether `names` between them cover all of `target`.
     pub(crate) fn covers(&self, names: &[String], target: &terms::Target) -> bool {
-        if target.servers.is_empty() {
+        if names.contains(&target.id) || target.servers.is_empty() {
             return names.contains(&target.id);
         }
         let mut servers =
@@ -108,14 +112,14 @@ impl Playbooks {
         (attempt, phase): (AttemptId, Phase),
         secrets: BTreeMap<String, SealedSecret>,
     ) -> Job {
-        let Self { ansible, repository, scope } = self.clone();
-        let other = match phase {
-            Phase::Preview | Phase::Run => None,
-            Phase::Verify => ansible.verify_playbook().map(str::to_owned),
-            Phase::Rollback => ansible.rollback,
-        };
+        let Self { ansible, repository, scope, brief } = self.clone();
+        let playbook = self.playbook(phase).to_owned();
+        let is_the_run = self.other_playbook(phase).is_none();
         let mut vars = ansible.vars;
-        vars.extend(command.terms.input.clone());
+        match brief {
+            Some(brief) => vars.extend([(hosting::VARIABLE.into(), brief.variable(command))]),
+            None => vars.extend(command.terms.input.clone()),
+        }
         vars.insert("mnemose_command".into(), json!(command.id));
         Job {
             command: command.id,
@@ -124,13 +128,25 @@ impl Playbooks {
             phase,
             time_limit: command.terms.time_limit,
             check_mode: self.demand(command, phase).needs_check_mode(),
-            tags: if other.is_some() { Vec::new() } else { ansible.tags },
-            playbook: other.unwrap_or(ansible.playbook),
+            tags: if is_the_run { ansible.tags } else { Vec::new() },
+            playbook,
             repository,
             scope,
             vars,
             secrets,
             sops: ansible.sops,
+        }
+    }
+
+    pub fn playbook(&self, phase: Phase) -> &str {
+        self.other_playbook(phase).unwrap_or(&self.ansible.playbook)
+    }
+
+    fn other_playbook(&self, phase: Phase) -> Option<&str> {
+        match phase {
+            Phase::Preview | Phase::Run => None,
+            Phase::Verify => self.ansible.verify_playbook(),
+            Phase::Rollback => self.ansible.rollback.as_deref(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! A tenant's catalog. Each `apply` adds a version, and the latest one holds.
 
 use jiff::Timestamp;
-use mnemose_catalog::{Catalog, FORMAT, MAX_BYTES, Work, diff::Change, fleet};
+use mnemose_catalog::{Catalog, FORMAT, MAX_BYTES, Unplannable, Work, diff::Change, fleet};
 use mnemose_domain::{act::Act, command::Command, id::TenantId, principal::Principal, system};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::{
     Database, Refusal, Services, Statement, StoreError,
     database::{query, sql},
-    proposals,
+    hosting, proposals,
     row::{self, Millis},
     transaction::Transaction,
     triggers,
@@ -69,8 +69,12 @@ pub(crate) async fn replan(
 ) -> Result<Result<Course, String>, StoreError> {
     let Applied { catalog, version, .. } =
         load_for(&*services.db, command.tenant, &command.request.operation).await?;
-    Ok(match catalog.plan(command.id, &command.request, services.profile()?) {
+    let situation = hosting::situation(services, command.tenant, &command.request).await?;
+    Ok(match catalog.plan_in(&situation, command.id, &command.request, services.profile()?) {
         Ok(plan) => command.terms.voided_by(&plan.terms).map_or(Ok(Course { work: plan.work, version }), Err),
+        Err(Unplannable::Hosting { cause, .. }) => {
+            Err(format!("things have changed since the request: {cause}"))
+        }
         Err(cause) => Err(format!("the catalog has changed since the request, and now {cause}")),
     })
 }
@@ -136,6 +140,9 @@ fn parse(document: Value) -> Result<Catalog, Refusal> {
         return Err(invalid(format!("it is larger than the limit of {MAX_BYTES} bytes")));
     }
     let catalog = Catalog::deserialize(document).map_err(|cause| invalid(cause.to_string()))?;
+    if !catalog.deployments.is_empty() {
+        return Err(invalid("it holds no `deployments`; request deployment.declare for each".into()));
+    }
     if catalog.fleets.is_empty() != catalog.repository.is_none() {
         return Err(invalid("it pins a `repository` if, and only if, it has `fleets`".into()));
     }

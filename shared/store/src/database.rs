@@ -134,4 +134,5 @@ macro_rules! stored_by_name {
     )*};
 }
 
+stored_by_name!(mnemose_catalog::hosting::Stage, mnemose_domain::backup::State);
 stored_by_name!(ArtifactKind, EventKind, InstallStatus, Phase, Role, Scope, State, Status, Tier);

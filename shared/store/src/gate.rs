@@ -17,7 +17,7 @@ use mnemose_domain::{
 use crate::{
     Services, Statement, StoreError, catalogs,
     change::{Change, Outcome, commit_step},
-    commands, evidence, history, identity, incidents, locks, tenants,
+    commands, evidence, history, hosting, identity, incidents, locks, tenants,
 };
 
 /// Why a command did not pass.
@@ -110,7 +110,13 @@ pub(crate) async fn start(
     if command.request.operation != system::PING {
         change.stop_if(catalogs::is_newer_than(tenant, catalog_version), Stop::LookAgain);
     }
+    if let Some(basis) = &command.terms.deployment {
+        change.stop_if(hosting::has_moved_on(&command, basis), Stop::LookAgain);
+    }
     if let Some(target) = command.terms.changed_target() {
+        if command.terms.deployment.is_some() && !command.terms.needs_executor() {
+            change.stop_if(hosting::is_busy(tenant, &target.id), Stop::Refuse(hosting::BUSY.into()));
+        }
         change.stop_if(tenants::is_frozen(tenant), Stop::Refuse(tenants::FROZEN.into()));
         let approvers = command.gate.approvals.iter().map(|approval| ("approved", &approval.by));
         for (deed, actor) in approvers.chain([("requested", &command.requester)]) {

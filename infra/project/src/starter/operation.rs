@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::Path};
 
 use mnemose_catalog::{
-    Builtin, Kind,
+    Kind,
     ansible::{UNCHANGED, check_path, check_variable},
     fleet::{ALL, Server},
 };
@@ -43,7 +43,7 @@ pub fn add_operation(root: &Path, playbook: &Path, name: Option<&str>) -> Result
         .declared
         .iter()
         .any(|other| other.kind == Kind::Operation && other.name.as_ref() == Some(&name));
-    if is_declared || Builtin::named(&name).is_some() || name.starts_with("system.") {
+    if is_declared || mnemose_catalog::is_reserved(&name) {
         return Err(refused(format!("the name {name} is taken"), rename));
     }
     if !findings.has(Kind::Fleet) {

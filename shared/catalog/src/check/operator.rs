@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use super::{Spot, calls, secrets};
 use crate::{
     Catalog, InputSchema, Kind, Unplannable,
+    hosting::Action,
     operator::{AlertRule, Model, Step},
     template::{self, Part},
     triggers::{HealthCheck, Schedule},
@@ -56,6 +57,9 @@ fn check_template(text: &str) -> Result<(), String> {
 }
 
 fn check_step(spot: &Spot, catalog: &Catalog, (rule, step): (&AlertRule, &Step), is_remedy: bool) {
+    if Action::named(&step.operation).or(catalog.action_bound_to(&step.operation)).is_some() {
+        return spot.at("operation").fault("a rule cannot request a hosting action");
+    }
     let signature = catalog.signature(&step.operation);
     spot.at("operation").refers(Kind::Operation, &step.operation, signature.is_some());
     let Some((risk, input)) = signature else { return };
@@ -126,11 +130,20 @@ pub(super) fn check_schedule(spot: &Spot, catalog: &Catalog, schedule: &Schedule
 
 fn rehearse(spot: &Spot, catalog: &Catalog, request: &Request) {
     spot.check(request.check());
+    if let Some(action) = Action::named(&request.operation) {
+        // Whether its deployment is there is known only when its turn comes.
+        spot.at("operation")
+            .require(!action.revises(), "of hosting's actions, only a backup or a drill can be scheduled");
+        spot.at("target").require(request.target.is_some(), "it needs a deployment as its target");
+        spot.at("audit").require(!request.audit, "a hosting action cannot be audited");
+        return spot.at("input").check(action.input().validate(&request.input));
+    }
     match catalog.plan(CommandId::derived_from(""), request, Profile::Solo) {
         Ok(_) => {}
         Err(Unplannable::Undeclared { operation, .. }) => {
             spot.at("operation").refers(Kind::Operation, &operation, false)
         }
+        Err(cause @ Unplannable::Hosting { .. }) => spot.at("operation").fault(cause),
         Err(cause @ Unplannable::Input { .. }) => spot.at("input").fault(cause),
         Err(cause @ Unplannable::Unauditable { .. }) => spot.at("audit").fault(cause),
         Err(cause @ Unplannable::Target { .. }) => spot.at("target").needs(Kind::Fleet, None, false, cause),

@@ -96,6 +96,7 @@ fn of_step(who: &str, step: &Step, receipt: &Receipt) -> String {
         Step::License { licence, .. } => {
             format!("The policy {} licensed it to run with no person's approval", licence.policy)
         }
+        Step::Follow { command } => format!("The approval of command {command} covered it"),
         Step::Refer { because } => {
             format!("Its licence lapsed and it was held for a person, because {because}")
         }

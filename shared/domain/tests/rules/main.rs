@@ -72,6 +72,7 @@ fn terms(risk: Risk) -> Terms {
             servers: Vec::new(),
         }),
         repository: None,
+        deployment: None,
         rules: Rules { approvers: 0, approval_window: WINDOW, autonomy: None, digest: Digest::of("") },
     }
 }

@@ -1,10 +1,11 @@
 //! The requests that Mnemose makes itself, as a tenant's built-in operator. Each is committed with the
 //! decision that led to it, so none is lost or made twice.
 
-use mnemose_catalog::Catalog;
+use mnemose_catalog::{Catalog, hosting::Situation};
 use mnemose_domain::{
-    command::Command,
+    command::{Command, Grounds},
     id::{CommandId, TenantId},
+    lifecycle::Step,
     message::Message,
     principal::Principal,
     request::Request,
@@ -30,10 +31,28 @@ impl<'a> Requests<'a> {
 
     /// The error says why the catalog does not allow it.
     pub fn add(&mut self, transaction: &mut Transaction, request: Request) -> Result<CommandId, String> {
+        self.add_in(&Situation::default(), transaction, request, None)
+    }
+
+    /// For a request that may be on a deployment. It passes the gate at once if it `follows` from another
+    /// command, whose approver was told of it.
+    pub fn add_in(
+        &mut self,
+        situation: &Situation,
+        transaction: &mut Transaction,
+        request: Request,
+        follows: Option<CommandId>,
+    ) -> Result<CommandId, String> {
         request.check().map_err(|cause| cause.to_string())?;
         let id = self.services.new_id();
-        let plan = self.catalog.plan(id, &request, self.profile).map_err(|cause| cause.to_string())?;
-        let (command, receipt) = Command::request(id, request, plan.terms, &self.operator, transaction.now);
+        let plan =
+            self.catalog.plan_in(situation, id, &request, self.profile).map_err(|cause| cause.to_string())?;
+        let (mut command, receipt) =
+            Command::request(id, request, plan.terms, &self.operator, transaction.now);
+        let step = follows.map(|first| {
+            command.advance(&Step::Follow { command: first }, Grounds::default(), transaction.now)
+        });
+        let passage = step.transpose().map_err(|cause| cause.to_string())?;
         if self.made.is_empty() {
             let Principal { tenant, id, name, role, .. } = &self.operator;
             transaction.write(sql!(
@@ -46,7 +65,7 @@ impl<'a> Requests<'a> {
             ));
         }
         transaction.write(stored::insert(&command));
-        transaction.write(insert_receipt(&receipt));
+        [receipt].iter().chain(&passage).for_each(|receipt| transaction.write(insert_receipt(receipt)));
         self.made.push(command);
         Ok(id)
     }

@@ -24,7 +24,7 @@ use crate::{
     commands::stored,
     database::{query, sql},
     gate::{self, Start, Stop},
-    locks, row, secrets,
+    hosting, locks, row, secrets,
 };
 
 /// Of a wait. Each is a query, of which the free plan allows a request 50.
@@ -122,7 +122,11 @@ async fn draw_up(
     executor: (&str, &str),
 ) -> Result<Result<(Orders, u32), String>, StoreError> {
     Ok(match catalogs::replan(services, command).await? {
-        Ok(Course { work: Work::Executor(playbooks), version }) => {
+        Ok(Course { work: Work::Executor(mut playbooks), version }) => {
+            playbooks.brief = playbooks
+                .brief
+                .map(|brief| hosting::brief_with_inbox(services, command.tenant, brief))
+                .transpose()?;
             let sealed =
                 secrets::sealed_to(services, command.tenant, executor, &playbooks.ansible.secrets).await?;
             sealed.map(|sealed| (Orders::new(*playbooks, sealed), version))

@@ -16,13 +16,14 @@ use mnemose_domain::{
 };
 use serde_json::{Map, json};
 
-use super::jobs::{self, Assignment};
+use super::jobs::{self, Assignment, Orders};
 use crate::{
     Services, StoreError,
     change::{Change, Outcome},
     commands::TRIES,
     evidence,
     gate::{self, Stop},
+    hosting::Consequences,
     servers,
     transaction::{failed_guard, guard},
     triggers,
@@ -78,16 +79,16 @@ async fn write_evidence(
     assignment: &Assignment,
     report: &Report,
 ) -> Result<Digest, StoreError> {
-    let job = assignment.job();
+    let Assignment { command, phase, orders: Orders { playbooks, .. }, .. } = assignment;
     let seen = [
         ("executor", json!(by.name)),
-        ("playbook", json!(job.playbook)),
-        ("checkMode", json!(job.check_mode)),
-        ("repository", json!(job.repository)),
+        ("playbook", json!(playbooks.playbook(*phase))),
+        ("checkMode", json!(playbooks.demand(command, *phase).needs_check_mode())),
+        ("repository", json!(playbooks.repository)),
         ("report", json!(report)),
     ];
     let seen = Map::from_iter(seen.map(|(name, value)| (name.to_owned(), value)));
-    Ok(evidence::put(services, &assignment.command, assignment.phase, seen).await?)
+    Ok(evidence::put(services, command, *phase, seen).await?)
 }
 
 /// Changes nothing if another writer has come first.
@@ -99,19 +100,27 @@ async fn conclude(
 ) -> Result<(), StoreError> {
     let Assignment { command, attempt, phase, orders } = assignment;
     let (now, demand) = (services.runtime.now(), orders.playbooks.demand(command, *phase));
-    let verdict = report.meets(demand, command.terms.servers());
+    let (verdict, brief) = (report.meets(demand, command.terms.servers()), orders.playbooks.brief.as_ref());
 
     let mut change = if *phase == Phase::Preview {
         let preview = Preview { forecast: Some(report.forecast(seen.clone())), ..Preview::default() };
-        let preview = verdict.map(|()| preview).map_err(Shortfall::into_cause);
+        let preview = verdict.map_err(Shortfall::into_cause).and_then(|()| match brief {
+            Some(brief) => brief.bind(preview, report),
+            None => Ok(preview),
+        });
         gate::judge(services, command, preview, Some(seen.clone())).await?
     } else {
+        let hosted = brief.map(|brief| Consequences::of(brief, command, (*phase, report), now));
+        let verdict = verdict.and_then(|()| hosted.iter().try_for_each(Consequences::check));
         let mut change = Change::new(command.clone(), now);
         change
             .take(&step_after(assignment, verdict), Grounds { actor: None, evidence: Some(seen.clone()) })?;
         change.include(evidence::insert(command, *phase, seen, false));
         if !command.terms.changes_things() && change.command().progress.state == State::Verifying {
             change.take(&Step::Verify { attempt: *attempt }, Grounds::default())?;
+        }
+        for write in hosted.map(|hosted| hosted.writes(change.command())).unwrap_or_default() {
+            change.include(write);
         }
         change
     };
@@ -160,6 +169,9 @@ fn step_after(assignment: &Assignment, verdict: Result<(), Shortfall>) -> Step {
         (Verify, Err(NotStarted(cause))) => interrupt(format!("its verification could not start: {cause}")),
         (_, Err(Unknown(cause))) if command.terms.changes_things() => interrupt(cause),
         (Verify, Err(Failed(cause))) if may_roll_back => Step::StartRollback { attempt, cause },
+        (Run, Err(Failed(cause))) if may_roll_back && command.terms.deployment.is_some() => {
+            Step::StartRollback { attempt, cause }
+        }
         (_, Err(shortfall)) => Step::Fail { attempt, cause: then(shortfall.into_cause()) },
     }
 }

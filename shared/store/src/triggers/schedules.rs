@@ -14,7 +14,7 @@ use crate::{
     Database, Refusal, Services, Statement, StoreError, catalogs,
     commands::own::Requests,
     database::{query, sql},
-    row, tenants,
+    hosting, row, tenants,
     transaction::Transaction,
 };
 
@@ -73,7 +73,11 @@ pub(crate) async fn fire(services: &Services, tenant: TenantId, id: ScheduleId) 
         Turns { is_suspended: true, .. } => Err(tenants::SUSPENDED.into()),
         Turns { is_busy: true, .. } => Err("its last command has not finished".into()),
         _ if !is_recent => Err(format!("it was due at {due_at}, too long ago")),
-        _ => requests.add(&mut transaction, schedule.request()),
+        _ => {
+            let request = schedule.request();
+            let situation = hosting::situation(services, tenant, &request).await?;
+            requests.add_in(&situation, &mut transaction, request, None)
+        }
     };
     // Once for each cause, or a command that waits a day for approval could fill the record.
     if let Some(cause) = outcome.as_ref().err().filter(|cause| turns.skipped_because.as_ref() != Some(cause))

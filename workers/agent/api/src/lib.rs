@@ -1,11 +1,15 @@
-//! What the agent answers, `/mcp` and the alert webhooks, apart from any HTTP server.
+//! What the agent answers, `/mcp`, the alert webhooks and the deployments' inbox, apart from any HTTP server.
 
 mod admission;
+mod inbox;
 mod mcp;
 mod tools;
 mod webhook;
 
-use mnemose_domain::alert::{self, Sender};
+use mnemose_domain::{
+    alert::{self, Sender},
+    sighting,
+};
 use mnemose_http::{MEMBER_HEADER, Request, Response};
 use mnemose_store::Services;
 
@@ -15,6 +19,7 @@ use crate::admission::Turned;
 pub enum Endpoint {
     Mcp,
     Webhook(Sender),
+    Inbox,
     Unknown,
 }
 
@@ -24,6 +29,7 @@ impl Endpoint {
             "/mcp" => Self::Mcp,
             "/webhooks/alertmanager" => Self::Webhook(Sender::Alertmanager),
             "/webhooks/grafana" => Self::Webhook(Sender::Grafana),
+            _ if path.starts_with(sighting::INBOX_PATH) => Self::Inbox,
             _ => Self::Unknown,
         }
     }
@@ -32,6 +38,7 @@ impl Endpoint {
     pub fn max_body_bytes(self) -> usize {
         match self {
             Self::Mcp => mcp::MAX_BODY_BYTES,
+            Self::Inbox => sighting::MAX_BODY_BYTES,
             Self::Webhook(_) | Self::Unknown => alert::MAX_BODY_BYTES,
         }
     }
@@ -40,6 +47,9 @@ impl Endpoint {
         let sender = match self {
             Self::Mcp => None,
             Self::Webhook(sender) => Some(sender),
+            Self::Inbox => {
+                return inbox::answer(services, &request).await.unwrap_or_else(|turned| self.refuse(&turned));
+            }
             Self::Unknown => {
                 let cause =
                     "the agent serves /mcp, /webhooks/alertmanager and /webhooks/grafana, with bearer tokens";
@@ -62,7 +72,7 @@ impl Endpoint {
     fn refuse(self, turned: &Turned) -> Response {
         turned.respond(match self {
             Self::Mcp => mcp::refusal(&turned.cause),
-            Self::Webhook(_) | Self::Unknown => serde_json::json!({ "error": turned.cause }),
+            Self::Webhook(_) | Self::Inbox | Self::Unknown => serde_json::json!({ "error": turned.cause }),
         })
     }
 }

@@ -26,6 +26,8 @@ fn of_root_field(name: &str) -> Option<Permission> {
         "approveCommand" | "rejectCommand" | "resolveCommand" => Approve,
         "catalog" | "compareCatalog" | "secrets" => ReadSettings,
         "servers" | "executors" | "incidents" | "incident" | "schedules" | "healthChecks" => ReadSettings,
+        "deployments" | "deployment" | "composeDeployment" | "backups" => ReadSettings,
+        "disagreements" | "deploymentLogs" => ReadSettings,
         "clearIncident" => Approve,
         "applyCatalog" | "setSecret" | "setSealedSecret" | "removeSecret" | "countersign" => Administer,
         "receipts" | "record" | "checkpoints" | "story" | "sealRecord" => ReadSettings,

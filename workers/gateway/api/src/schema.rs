@@ -7,6 +7,7 @@ mod commands;
 mod connection;
 mod date_time;
 mod dead_letters;
+mod deployments;
 mod execution;
 mod gate;
 mod identity;
@@ -21,6 +22,7 @@ mod record;
 mod secrets;
 mod servers;
 mod settings;
+mod sightings;
 mod source;
 mod tenants;
 mod tokens;
@@ -45,6 +47,8 @@ pub(crate) struct Query(
     catalog::CatalogQuery,
     secrets::SecretQuery,
     servers::ServerQuery,
+    deployments::DeploymentQuery,
+    sightings::SightingQuery,
     incidents::IncidentQuery,
     triggers::TriggerQuery,
     notifications::NotificationQuery,

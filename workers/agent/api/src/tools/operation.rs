@@ -40,7 +40,16 @@ impl Offer {
             input: builtin.input().to_json(),
             target: None,
         });
-        let declared = catalog.operations.iter().map(|operation| Self {
+        let hosting = catalog.hosting_actions().map(|action| Self {
+            tool: String::new(),
+            operation: action.name(),
+            description: action.description().into(),
+            risk: action.risk(),
+            idempotent: false,
+            input: action.input().to_json(),
+            target: Some(json!({ "type": "string", "description": "The deployment's id. `list_deployments` names them." })),
+        });
+        let declared = catalog.own_operations().map(|operation| Self {
             tool: String::new(),
             operation: operation.name.clone(),
             description: operation.description.clone(),
@@ -49,7 +58,7 @@ impl Offer {
             input: with_items(operation.input.to_json()),
             target: target_schema(operation),
         });
-        let mut offers: Vec<_> = declared.chain(builtins).collect();
+        let mut offers: Vec<_> = declared.chain(builtins).chain(hosting).collect();
         offers.sort_by(|one, other| one.operation.cmp(&other.operation));
         let tools =
             names::of_operations(&offers.iter().map(|offer| offer.operation.as_str()).collect::<Vec<_>>());

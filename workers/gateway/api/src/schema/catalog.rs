@@ -1,7 +1,7 @@
 //! What a tenant has declared.
 
 use async_graphql::{Context, Enum, Object, Result, SimpleObject};
-use mnemose_catalog::{BUILTINS, diff, resource};
+use mnemose_catalog::{BUILTINS, diff, hosting, resource};
 use mnemose_store::{
     catalogs::{self, Applied, Difference},
     history,
@@ -68,13 +68,13 @@ impl Catalog {
     }
 
     /// All of it: `format`, and lists of `origins`, `targets`, `operations`, `policies`,
-    /// `notifications`, `fleets`, `alertRules`, `schedules`, `healthChecks` and `models` as a project's files declare them; and the `servers` and
+    /// `notifications`, `fleets`, `alertRules`, `schedules`, `healthChecks`, `models`, `hosting` and `deploymentTemplates` as a project's files declare them; and the `servers` and
     /// `repository` that `apply` found.
     async fn document(&self) -> Value {
         json!(self.0.catalog)
     }
 
-    /// The built-in operations, then the declared ones.
+    /// The built-in operations, hosting's if it is enabled, then the declared ones that are not its steps.
     async fn operations(
         &self,
         #[graphql(default = 50, desc = "How many to give, up to 100.")] first: i32,
@@ -87,8 +87,12 @@ impl Catalog {
             input_schema: builtin.input().to_json(),
             targets: Vec::new(),
             runs_on: RunsOn::Runner,
+            acts_on_deployment: false,
         });
-        let all = builtins.chain(self.0.catalog.operations.iter().map(Operation::from));
+        let catalog = &self.0.catalog;
+        let all = builtins
+            .chain(catalog.hosting_actions().map(Operation::from))
+            .chain(catalog.own_operations().map(Operation::from));
         Ok(paging(first, after)?.of("operations", all).map_err(refused)?.into())
     }
 
@@ -134,6 +138,8 @@ struct Operation {
     targets: Vec<String>,
     /// What runs it.
     runs_on: RunsOn,
+    /// Whether its target is a deployment.
+    acts_on_deployment: bool,
 }
 
 /// What runs an operation.
@@ -156,6 +162,21 @@ impl From<&resource::Operation> for Operation {
             input_schema: operation.input.to_json(),
             targets: operation.targets.clone(),
             runs_on: if operation.ansible.is_some() { RunsOn::Executor } else { RunsOn::Runner },
+            acts_on_deployment: false,
+        }
+    }
+}
+
+impl From<hosting::Action> for Operation {
+    fn from(action: hosting::Action) -> Self {
+        Self {
+            name: action.name(),
+            description: action.description().into(),
+            risk: action.risk().into(),
+            input_schema: action.input().to_json(),
+            targets: Vec::new(),
+            runs_on: if action == hosting::Action::Declare { RunsOn::Runner } else { RunsOn::Executor },
+            acts_on_deployment: true,
         }
     }
 }

@@ -44,6 +44,10 @@ const ALLOWED: &[(&str, &str)] = &[
     ("receipts record checkpoints story sealRecord", "admin login operator viewer agent other"),
     ("incidents incident schedules healthChecks", "admin login operator viewer agent other"),
     ("fileReceipt clearIncident", "admin operator other"),
+    (
+        "deployments deployment composeDeployment backups disagreements deploymentLogs",
+        "admin login operator viewer agent other",
+    ),
     ("deadLetters issuer", "admin login operator viewer agent other"),
     ("replayDeadLetter notificationKey testNotifications", "admin other"),
     ("delegateCloudProject revokeCloudProject", "admin other"),
@@ -81,12 +85,17 @@ impl Victim {
         futures::executor::block_on(admin.world.deliver());
         let incident = raise_alert(admin);
         let tenant = admin.get("{ viewer { tenant { id } } }")["tenant"]["id"].clone();
+        plant_deployment(admin.world, tenant.as_str().unwrap());
         let arguments = [
             ("commandId", command.clone()),
             ("fileReceipt.input", r#"{ summary: "x" }"#.into()),
             ("id", command),
             ("incident.id", incident.clone()),
             ("clearIncident.id", incident),
+            ("deployment.name", r#""victims-shop""#.into()),
+            ("deployment", r#""victims-shop""#.into()),
+            ("form", r#"{ name: "x" }"#.into()),
+            ("template", r#""web""#.into()),
             ("document", "{ format: 1 }".into()),
             ("first", "5".into()),
             ("baseVersion", "1".into()),
@@ -123,6 +132,27 @@ impl Victim {
         let texts = ["name", "nonce", "projectId", "digest", "code", "operation", "environment"]
             .map(|name| (name, r#""x""#.to_owned()));
         Self { id: tenant.as_str().unwrap().into(), arguments: arguments.into_iter().chain(texts).collect() }
+    }
+}
+
+/// With a backup and a report.
+fn plant_deployment(world: &World, tenant: &str) {
+    let (record, id) =
+        (json!({ "name": "victims-shop", "servers": ["victims-server"] }), mnemose_domain::system::TENANT);
+    let seen = json!({ "format": 1, "modules": { "victims-module": null } });
+    let logs = json!([{ "at": "2027-01-01T00:00:00Z", "component": "web", "text": "victims-line" }]);
+    for row in [
+        format!(
+            "deployments VALUES ('{tenant}', 'victims-shop', 1, '{record}', '', 1, 'live', 0, 'null', '[]', NULL, NULL, NULL)"
+        ),
+        format!(
+            "backups VALUES ('{tenant}', '{id}', 'victims-shop', 'STORED', '', 1, 'victims-copy', 1, 1, 0, '0', NULL, NULL)"
+        ),
+        format!(
+            "sightings VALUES ('{tenant}', 'victims-shop', 'victims-server', '', 0, 0, '{seen}', '{logs}')"
+        ),
+    ] {
+        futures::executor::block_on(world.sql(&format!("INSERT INTO {row}"))).unwrap();
     }
 }
 

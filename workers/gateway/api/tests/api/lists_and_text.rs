@@ -31,13 +31,19 @@ fn every_list_is_a_connection_or_has_a_fixed_bound() {
         "corsOrigins",
         "setCorsOrigins",
         "publishedKeys",
+        "releases",
+        "instances",
+        "modules",
+        "sightings",
+        "deploymentLogs",
+        "differences",
         "servers",
         "schedules",
         "healthChecks",
         "evidenceIds",
         "evidenceGaps",
     ];
-    let by_their_nature = ["permissions", "probeStorage", "story"];
+    let by_their_nature = ["permissions", "probeStorage", "story", "possibleActions", "logLinks"];
     let bounded = [&by_the_catalogs_size[..], &by_a_stated_limit, &by_their_nature].concat();
     lists.retain(|name| !bounded.contains(&name.as_str().unwrap()));
     assert!(lists.is_empty(), "make a connection of {lists:?}, or say here what bounds it");
