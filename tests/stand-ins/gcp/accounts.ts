@@ -21,8 +21,17 @@ const TEXTS = { displayName: upTo(100), description: upTo(256) };
 function find({ cloud, parts: [project, email = ""] }: Request): Account {
   ensureProject(project);
   const account = cloud.accounts.get(email);
-  ensure(account && account.visibleAt <= cloud.now, "Unknown service account", "NOT_FOUND");
+  const status = cloud.faults.deniesUnknownAccounts ? "PERMISSION_DENIED" : "NOT_FOUND";
+  ensure(account && account.visibleAt <= cloud.now, "Unknown service account", status);
   return account;
+}
+
+/** A page may be shorter than was asked for. Here it always holds one account. */
+function list({ cloud, parts, query }: Request) {
+  ensureProject(parts[0]);
+  const index = Number(query.get("pageToken"));
+  const [first, next] = [...cloud.accounts.values()].slice(index);
+  return { accounts: first && [first.view], nextPageToken: next && String(index + 1) };
 }
 
 function create({ cloud, parts, body }: Request) {
@@ -62,6 +71,7 @@ function setDisabled(request: Request, disabled: true | undefined) {
 
 export const accountRoutes = [
   route(`POST ${ACCOUNTS}`, "iam.serviceAccounts.create", create),
+  route(`GET ${ACCOUNTS}?pageSize&pageToken`, "iam.serviceAccounts.list", list),
   route(`GET ${ACCOUNTS}/*`, "iam.serviceAccounts.get", (request) => find(request).view),
   route(`DELETE ${ACCOUNTS}/*`, "iam.serviceAccounts.delete", remove),
   route(`POST ${ACCOUNTS}/*:enable`, "iam.serviceAccounts.enable", (request) =>

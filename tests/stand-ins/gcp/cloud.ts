@@ -29,6 +29,8 @@ export class Cloud {
     deniedPermissions: [] as string[],
     /** Names that buckets of other projects have. */
     takenBuckets: [] as string[],
+    /** Google sometimes answers 403, not 404, for a service account that is deleted or very new. */
+    deniesUnknownAccounts: false,
     operations: "succeed" as "succeed" | "fail" | "hang",
   };
 

@@ -30,9 +30,9 @@ pub struct Access {
 impl Access {
     /// The authorization, and the quota project if the credentials name one.
     pub async fn headers(&self) -> Result<HeaderMap> {
-        let found = self
-            .credentials
-            .get_or_init(|| Builder::default().build().map_err(|error| unusable(&error.to_string())));
+        let found = self.credentials.get_or_init(|| {
+            Builder::default().build().map_err(|error| unusable(&without_path(&error.to_string())))
+        });
         let credentials = found.clone()?;
         match tokio::time::timeout(LONGEST_SEARCH, credentials.headers(Extensions::new())).await {
             Ok(Ok(CacheableResource::New { data, .. })) => Ok(data),
@@ -74,6 +74,14 @@ fn is_private(url: &Url) -> bool {
         ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
         ("http", Some(Host::Ipv6(address))) => address.is_loopback(),
         _ => false,
+    }
+}
+
+/// The variable is for a file's path, but is often given the file's secret contents.
+fn without_path(cause: &str) -> String {
+    match env::var("GOOGLE_APPLICATION_CREDENTIALS") {
+        Ok(path) if !path.is_empty() => cause.replace(&path, "(its name is not shown)"),
+        _ => cause.into(),
     }
 }
 

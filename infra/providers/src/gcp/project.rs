@@ -13,12 +13,15 @@ use super::{
     refusal::Refusal,
     settings,
 };
-use crate::{Action, Change, Context, Failure, Goal, Result};
+use crate::{Action, Change, Context, Failure, Fields, Goal, Result};
 
 /// Until when a service account that we asked for may exist unseen. Without it, a destroy just after a
 /// crash would leave the account behind.
 const UNSEEN_NOTE: &str = "accountUnseenUntil";
 const LONGEST_UNSEEN: SignedDuration = SignedDuration::from_mins(2);
+/// About half a minute, for which a listed service account may be denied to us because it is new.
+const DENIALS_OUTWAITED: usize = 6;
+const PROJECT: &str = "GCP project";
 
 pub struct Project<'a> {
     client: Client<'a>,
@@ -58,14 +61,22 @@ impl<'a> Project<'a> {
         if goal == Goal::Absent {
             changes.sort_by_key(|change| Part::REMOVED.iter().position(|part| part.kind() == change.kind));
         }
+        // The state was lost. Without the note, another gcpProject would leave this project's trust behind.
+        if goal == Goal::Present && changes.is_empty() && !settings::is_noted(self.design.context) {
+            let (name, from, to) = (self.design.names.project.clone(), Fields::new(), Fields::new());
+            changes.push(Change { action: Action::Adopt, kind: PROJECT, name, from, to });
+        }
         Ok(changes)
     }
 
     pub async fn make(&self, change: &Change, goal: Goal) -> Result<()> {
         let Design { context, names } = &self.design;
+        settings::note_project(context, &names.project).await?;
+        if change.kind == PROJECT {
+            return Ok(());
+        }
         let part = Part::ALL.into_iter().find(|part| part.kind() == change.kind);
         let part = part.ok_or_else(|| Failure::new(format!("GCP has no {}", change.kind), "plan again"))?;
-        settings::note_project(context, &names.project).await?;
         if part == Part::Account && change.action == Action::Create {
             context.notes.set(UNSEEN_NOTE, Some(&(Timestamp::now() + LONGEST_UNSEEN).to_string())).await?;
         }
@@ -148,12 +159,12 @@ impl<'a> Project<'a> {
     async fn observe(&self, part: Part) -> Result<Option<Live>> {
         let (client, design) = (&self.client, &self.design);
         let found = match part {
-            Part::Pool | Part::Provider | Part::Account => {
-                client.find(&design.call(part, Method::GET, "", "get")).await?
-            }
+            Part::Pool | Part::Provider => client.find(&design.call(part, Method::GET, "", "get")).await?,
+            Part::Account => self.find_on_account(&design.call(part, Method::GET, "", "get")).await?,
             Part::Trust => {
                 let suffix = ":getIamPolicy?options.requestedPolicyVersion=3";
-                client.find(&design.call(part, Method::POST, suffix, "getIamPolicy").with(json!({}))).await?
+                self.find_on_account(&design.call(part, Method::POST, suffix, "getIamPolicy").with(json!({})))
+                    .await?
             }
             Part::Bucket => self.bucket().await?,
             Part::BucketRole => {
@@ -173,6 +184,28 @@ impl<'a> Project<'a> {
             live.rivals = self.rivals().await?;
         }
         Ok(Some(live))
+    }
+
+    /// IAM may answer 403 for an account that is deleted or very new. Only the project's list tells
+    /// that from a permission that is lacking.
+    async fn find_on_account(&self, call: &Call) -> Result<Option<Value>> {
+        let names = &self.design.names;
+        let path = format!("{}?pageSize=100", names.accounts());
+        let list = Call { path, ..self.design.call(Part::Account, Method::GET, "", "list") };
+        let mut waits = patience().take(DENIALS_OUTWAITED);
+        loop {
+            let refusal = match self.client.send(call).await? {
+                Ok(found) => return Ok(Some(found)),
+                Err(refusal) if refusal.status == 404 => return Ok(None),
+                Err(refusal) if refusal.status == 403 => refusal,
+                Err(refusal) => return Err(refusal.failure),
+            };
+            let accounts = self.client.list(&list, "accounts").await?;
+            if !accounts.iter().any(|account| account["email"] == names.email()) {
+                return Ok(None);
+            }
+            self.client.wire.pause(waits.next().ok_or(refusal.failure)?).await;
+        }
     }
 
     /// From the project's list: asked for by name, it might be another project's.

@@ -35,7 +35,11 @@ pub fn location(config: &Config) -> Result<String> {
 
 /// Whether anything can have been made: the project is noted before the first change.
 pub fn names_a_project(context: &Context<'_>) -> bool {
-    context.config.text(&PROJECT).is_some() || context.notes.get(PROJECT_NOTE).is_some()
+    context.config.text(&PROJECT).is_some() || is_noted(context)
+}
+
+pub fn is_noted(context: &Context<'_>) -> bool {
+    context.notes.get(PROJECT_NOTE).is_some()
 }
 
 /// Once noted, the project need not be set any more, and cannot be another.

@@ -1,5 +1,7 @@
 //! What the GCP extension says when it cannot go on.
 
+use std::{env, net::TcpListener, process::Command};
+
 use mnemose_providers::{
     Gcp,
     Goal::{Absent, Present},
@@ -92,4 +94,51 @@ async fn bad_credentials_and_endpoints_are_named_and_no_secret_is() {
             assert!(!said.contains(greeting["credentials"][secret].as_str().unwrap()), "{said}");
         }
     }
+}
+
+#[tokio::test]
+async fn the_project_is_noted_again_after_the_state_is_lost() {
+    let project = Project::start();
+    let mut installation = project.after(&[Present]).await;
+    installation.notes.take();
+    installation.reach(&project.gcp, Present).await.unwrap();
+    assert_eq!(installation.plan(&project.gcp, Present).await, Ok(vec![]));
+
+    installation.config.0.insert("gcpProject".into(), "other-project".into());
+    let failure = installation.plan(&project.gcp, Present).await.unwrap_err();
+    assert!(failure.remedy.contains("gcpProject=example-project"), "{failure}");
+}
+
+#[tokio::test]
+async fn a_denial_of_a_new_or_deleted_account_is_told_from_a_lacking_permission() {
+    let project = Project::start();
+    let installation = project.after(&[]).await;
+    project.stand_in.control("faults", json!({ "deniesUnknownAccounts": true })).await;
+    for (goal, accounts) in [(Present, 1), (Absent, 0), (Present, 1)] {
+        installation.reach(&project.gcp, goal).await.unwrap();
+        assert_eq!(installation.plan(&project.gcp, goal).await, Ok(vec![]));
+        assert_eq!(project.outline().await["accounts"].as_array().unwrap().len(), accounts);
+    }
+
+    project.stand_in.control("faults", json!({ "deniedPermissions": ["iam.serviceAccounts.get"] })).await;
+    let failure = installation.plan(&project.gcp, Absent).await.unwrap_err();
+    assert!(failure.remedy.contains("the permission iam.serviceAccounts.get"), "{failure}");
+}
+
+/// It runs itself again, since a process's own variables cannot safely be set.
+#[tokio::test]
+async fn credentials_pasted_in_place_of_their_path_are_not_repeated() {
+    const VARIABLE: &str = "GOOGLE_APPLICATION_CREDENTIALS";
+    const PASTED: &str = r#"{"type":"authorized_user","refresh_token":"pasted-secret"}"#;
+    if env::var(VARIABLE).as_deref() == Ok(PASTED) {
+        let installation = Installation::new(&[("gcpProject", "example-project")]);
+        return println!("{:?}", installation.plan(&Gcp::default(), Present).await);
+    }
+    let home = tempfile::tempdir().unwrap();
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut again = Command::new(env::current_exe().unwrap());
+    again.args(["credentials_pasted_in_place_of_their_path", "--nocapture"]).env(VARIABLE, PASTED);
+    again.env("HOME", home.path()).env("GCE_METADATA_HOST", closed.to_string());
+    let said = String::from_utf8(again.output().unwrap().stdout).unwrap();
+    assert!(said.contains("could not find or open") && !said.contains("pasted-secret"), "{said}");
 }
