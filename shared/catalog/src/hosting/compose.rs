@@ -16,7 +16,6 @@ const OPTIONAL_SECTIONS: [&str; 4] = ["database", "grafana", "redis", "web"];
 impl Catalog {
     /// `form` is any part of a record, with at least its name.
     pub fn compose(&self, template: &str, form: &Value, situation: &Situation) -> Result<Deployment, String> {
-        self.enabled_hosting()?;
         let template =
             self.deployment_templates.iter().find(|known| known.name == template).ok_or_else(|| {
                 let known = offer(self.deployment_templates.iter().map(|known| known.name.as_str()));

@@ -81,7 +81,8 @@ impl Catalog {
         self.operation(self.hosting.first()?.steps.get(action.step())?)
     }
 
-    pub(crate) fn enabled_hosting(&self) -> Result<&Hosting, String> {
+    /// The error says what is missing.
+    pub fn enabled_hosting(&self) -> Result<&Hosting, String> {
         match self.hosting.first() {
             Some(hosting) if hosting.enabled => Ok(hosting),
             Some(Hosting { name, .. }) => Err(format!(

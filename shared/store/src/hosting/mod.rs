@@ -29,6 +29,7 @@ pub async fn compose(
     form: &Value,
 ) -> Result<Deployment, Refusal> {
     let catalog = catalogs::load(&*services.db, tenant).await?.catalog;
+    catalog.enabled_hosting().map_err(Refusal::Conflict)?;
     let situation =
         stored::among_neighbours(services, tenant, form["name"].as_str().unwrap_or_default()).await?;
     catalog.compose(template, form, &situation).map_err(Refusal::Invalid)

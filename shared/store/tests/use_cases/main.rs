@@ -8,6 +8,7 @@ mod executors;
 mod farm;
 mod faults;
 mod gate;
+mod hosting;
 mod incidents;
 mod issuer;
 mod messages;

@@ -55,3 +55,27 @@ fn each_refusal_has_its_status_and_opens_nothing() {
     assert!(failed.status == 500 && !failed.body.contains(INJECTED));
     assert_eq!(Member::root(&world).call("list_incidents", json!({}))["incidents"], json!([]));
 }
+
+#[test]
+fn the_deployments_inbox_takes_no_token_in_place_of_a_signature() {
+    let world = installed();
+    let inbox = format!("/webhooks/deployments/{}/shop/web1", mnemose_domain::system::TENANT);
+    let unsigned = |path: &str| Request {
+        url: format!("https://example.com{path}"),
+        ..Member::root(&world).post(&json!({}))
+    };
+    let signed = || {
+        let headers =
+            [("webhook-id", "1"), ("webhook-timestamp", "1800000000"), ("webhook-signature", "v1a,AAAA")];
+        headers.into_iter().fold(unsigned(&inbox), |request, (name, value)| request.with_header(name, value))
+    };
+    for (request, status) in [
+        (unsigned(&inbox), 401),
+        (signed(), 401),
+        (Request { method: "GET".into(), ..signed() }, 405),
+        (Request { body: vec![b' '; mnemose_domain::sighting::MAX_BODY_BYTES + 1], ..signed() }, 413),
+        (unsigned("/webhooks/deployments/shop"), 404),
+    ] {
+        assert_eq!(send(&world, &inbox, request).status, status);
+    }
+}
