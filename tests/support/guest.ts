@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { expect, vi } from "vitest";
 import { findGuestImage, MONITORING } from "../../scripts/tools/guest.ts";
 import { type Files, writeFiles } from "./files.ts";
+import type { Lan } from "./lan.ts";
 import { scratch, start, succeed } from "./program.ts";
 import { deliver, relay } from "./relay.ts";
 
@@ -16,13 +17,15 @@ interface Options {
   files?: Files;
   /** For each path in the guest, the file or folder of this machine that it shows, read-only. */
   binds?: Record<string, string>;
+  /** Gives it a network besides its loopback. SSH and `reach` then come over that. */
+  network?: { lan: Lan; address: string };
 }
 
 /**
  * Boots a Debian with systemd and sshd, in which `deploy` may use sudo. It has a loopback of its own and
- * no other network, and keeps its changes in memory, so any number can run at once.
+ * no way out, and keeps its changes in memory, so any number can run at once.
  */
-export async function startGuest({ files = {}, binds = {} }: Options = {}) {
+export async function startGuest({ files = {}, binds = {}, network }: Options = {}) {
   const image = findGuestImage();
   if (!image) throw new Error("there is no guest image yet: run `npm test -- servers` once");
   const name = `mnemose-${randomBytes(6).toString("hex")}`;
@@ -33,8 +36,7 @@ export async function startGuest({ files = {}, binds = {} }: Options = {}) {
     "etc/hostname": `${name}\n`,
     "etc/hosts": `127.0.0.1 localhost ${name}\n`,
     "etc/ssh/authorized_keys": readFileSync(`${key}.pub`, "utf8"),
-    "etc/ssh/sshd_config.d/tests.conf":
-      "ListenAddress 127.0.0.1\nAuthorizedKeysFile /etc/ssh/authorized_keys\nMaxStartups 100\nMaxSessions 100\n",
+    "etc/ssh/sshd_config.d/tests.conf": `ListenAddress ${network ? "0.0.0.0" : "127.0.0.1"}\nAuthorizedKeysFile /etc/ssh/authorized_keys\nMaxStartups 100\nMaxSessions 100\n`,
     "etc/sudoers.d/deploy": "deploy ALL=(ALL) NOPASSWD: ALL\n",
     // An empty unit is a masked one.
     ...Object.fromEntries(MONITORING.map((server) => [`etc/systemd/system/${server}.service`, ""])),
@@ -54,7 +56,10 @@ export async function startGuest({ files = {}, binds = {} }: Options = {}) {
     stdio: ["ignore", "inherit", "inherit", "ipc"],
   }).on("message", deliver);
   void keeper.ended.then(() => far.kill());
-  const reach = (port: number) => relay(0, port, (message, socket) => far.send(message, socket, () => {}));
+  await network?.lan.connect(name, network.address);
+  const reach = (port: number) =>
+    network?.lan.reach(network.address, port) ??
+    relay(0, port, (message, socket) => far.send(message, socket, () => {}));
 
   const admitted: Record<number, Promise<void>> = {};
   async function listen(port: number) {

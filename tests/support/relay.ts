@@ -4,7 +4,7 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
-type Message = { connect?: number; listen?: number };
+type Message = { connect?: number; host?: string; listen?: number; ready?: true };
 type Send = (message: Message, socket?: Socket) => unknown;
 
 /** Listens on loopback, and has the other side join each connection to its own port `to`. */
@@ -16,7 +16,7 @@ export async function relay(port: number, to: number, send: Send) {
 
 export function deliver(message: Message, socket?: Socket) {
   if (!socket) return;
-  const onward = connect({ host: "127.0.0.1", port: message.connect, noDelay: true });
+  const onward = connect({ host: message.host ?? "127.0.0.1", port: message.connect, noDelay: true });
   socket.setNoDelay().on("error", () => onward.destroy());
   onward.on("error", () => socket.destroy());
   socket.pipe(onward).pipe(socket);
@@ -29,4 +29,5 @@ if (process.argv[1] === import.meta.filename) {
     if (message.listen) send({ listen: await relay(message.listen, message.listen, send) });
     else deliver(message, socket);
   });
+  send({ ready: true });
 }
