@@ -2,7 +2,7 @@
 # The copy is the one that `backup_read` tells of.
 - name: Restore the executor's copy into a scratch database, and count its rows
   backup_carry:
-    module: backup_trial
+    module: backup_load
     arguments:
       deployment: "{{ deployment.id }}"
       name: "{{ deployment.record.database.name }}"
