@@ -1,0 +1,6 @@
+---
+- name: Harden a server
+  hosts: all
+  gather_facts: false
+  roles:
+    - baseline

@@ -1,0 +1,13 @@
+---
+- name: Look for what is left to remove
+  ansible.builtin.import_tasks: absent.yml
+  check_mode: true
+
+- name: Check that nothing is left
+  ansible.builtin.assert:
+    that:
+      - services_database_left is not changed
+      - services_redis_left is not changed
+      - services_urls_left is not changed
+      - services_rules_left is not changed
+    quiet: true

@@ -1,0 +1,24 @@
+---
+- name: Find the servers' addresses
+  ansible.builtin.import_role:
+    name: addresses
+
+- name: Serve the domain
+  mnemose_web:
+    deployment: "{{ deployment.id }}"
+    state: present
+    domain: "{{ web_record.web.domain }}"
+    upstream: "{{ web_record | mnemose_upstream_of(hostvars) }}"
+    max_body_size: "{{ web_max_body_size | string }}"
+    tls: "{{ web_record.web.tls }}"
+    acme: "{{ web_acme }}"
+  become: true
+  any_errors_fatal: true
+  when: web_is_here
+
+- name: Remove the host from the server that had it
+  mnemose_web:
+    deployment: "{{ deployment.id }}"
+    state: absent
+  become: true
+  when: web_previous | mnemose_runs('web', inventory_hostname) and not web_is_here
