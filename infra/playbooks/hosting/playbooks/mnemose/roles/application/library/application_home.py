@@ -1,0 +1,112 @@
+"""Gives the application its user, folders, packages and environment on a server. It restarts nothing."""
+
+from __future__ import annotations
+
+import grp
+import json
+import os
+import pwd
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.application_change import Change, Refusal, erase, perform, read, run, store
+from ansible.module_utils.application_layout import UV, UV_HOME, UV_VERSION, Layout
+from ansible.module_utils.application_masks import known_secrets
+from ansible.module_utils.application_units import environment_file
+from ansible.module_utils.basic import AnsibleModule
+
+RUNTIME_PACKAGES = {"python": ["python3-venv"], "node": ["nodejs", "npm"]}
+MAX_MASKS = 200
+
+
+def work(given: dict[str, Any], change: Change) -> dict[str, Any]:
+    layout = Layout(given["record"], given["server"])
+    record, secrets = layout.record, given["secrets"]
+    environment = environment_file({**record["env"], **secrets})
+    runtime = record["source"]["runtime"]
+
+    add_user(layout, change)
+    add_folders(layout, change)
+    add_packages(["openssl", *RUNTIME_PACKAGES[runtime], *record["packages"]], given["install_environment"], change)
+    if runtime == "python":
+        add_uv(given["install_environment"], change)
+
+    if not change.check_mode:
+        # Before a new value can reach a log, and while the old one is still known.
+        values = list(dict.fromkeys([*secrets.values(), *known_secrets(layout.settings)]))[:MAX_MASKS]
+        masks = json.dumps({"format": 1, "values": values})
+        if read(layout.masks) != masks:
+            store(layout.masks, masks)
+    names = ", ".join(sorted({**record["env"], **secrets})) or "no variable"
+    return {"rewritten": change.write(layout.app_env, environment, summary=f"Write {layout.app_env} with {names}")}
+
+
+def add_user(layout: Layout, change: Change) -> None:
+    try:
+        home = pwd.getpwnam(layout.user).pw_dir
+    except KeyError:
+        if change.will(f"Add the user {layout.user}"):
+            account = ["--system", "--user-group", "--no-create-home", "--shell", "/usr/sbin/nologin"]
+            run(["useradd", *account, "--home-dir", layout.home, layout.user])
+        return
+    if home != str(layout.home):
+        raise Refusal(f"the user {layout.user} exists and is not this deployment's; rename one of them")
+
+
+def add_folders(layout: Layout, change: Change) -> None:
+    try:
+        uid, gid = pwd.getpwnam(layout.user).pw_uid, grp.getgrnam(layout.user).gr_gid
+    except KeyError:
+        uid = gid = -1
+    folders = [(folder, 0) for folder in (layout.home, layout.releases, layout.storage)]
+    folders += [(layout.storage / volume, uid) for volume in layout.record["storage"]["volumes"]]
+    for folder, owner in folders:
+        found = folder.stat() if folder.exists() else None
+        # A volume's mode is the application's own affair.
+        is_right = found and (found.st_uid, found.st_gid) == (owner, gid) and (owner or found.st_mode & 0o777 == 0o750)
+        if not is_right and change.will(f"Make {folder}"):
+            folder.mkdir(parents=True, exist_ok=True)
+            os.chown(folder, owner, gid)
+            folder.chmod(0o750)
+    if not change.check_mode:
+        layout.settings.parent.mkdir(parents=True, exist_ok=True)
+        layout.settings.mkdir(mode=0o700, exist_ok=True)
+
+
+def add_packages(wanted: list[str], environment: dict[str, Any], change: Change) -> None:
+    listing = run(["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package},${Provides}\n"])
+    rows = [line.removeprefix("installed ") for line in listing.splitlines() if line.startswith("installed ")]
+    present = {name.split()[0] for row in rows for name in row.split(",") if name.strip()}
+    missing = [name for name in dict.fromkeys(wanted) if name not in present]
+    if missing and change.will(f"Install {', '.join(missing)}"):
+        quiet = {**with_own(environment), "DEBIAN_FRONTEND": "noninteractive"}
+        apt = ["apt-get", "--quiet", "--yes", "-oDPkg::Lock::Timeout=300", "-oAPT::Cmd::Pattern-Only=true"]
+        run([*apt, "update"], env=quiet)
+        run([*apt, "install", "--no-install-recommends", "--no-remove", "--", *missing], env=quiet)
+
+
+def add_uv(environment: dict[str, Any], change: Change) -> None:
+    whole = UV_HOME / "installed"
+    if (whole.exists() and UV.exists()) or not change.will(f"Install uv {UV_VERSION} in {UV_HOME}"):
+        return
+    erase(UV_HOME)
+    run(["/usr/bin/python3", "-m", "venv", "--without-pip", UV_HOME])
+    # pip runs from Debian's wheel, which is quicker than installing it first.
+    pip = max(Path("/usr/share/python-wheels").glob("pip-*.whl")) / "pip"
+    options = ["--disable-pip-version-check", "--no-cache-dir", "--only-binary=:all:", "--no-deps"]
+    run([UV_HOME / "bin/python", pip, "install", *options, f"uv=={UV_VERSION}"], env=with_own(environment))
+    store(whole, "")
+
+
+def with_own(environment: dict[str, Any]) -> dict[str, str]:
+    return {**os.environ, **{name: str(value) for name, value in environment.items()}}
+
+
+if __name__ == "__main__":
+    ARGUMENTS = {
+        "record": {"type": "dict", "required": True},
+        "server": {"required": True},
+        "secrets": {"type": "dict", "default": {}, "no_log": True},
+        "install_environment": {"type": "dict", "default": {}, "no_log": True},
+    }
+    perform(AnsibleModule(ARGUMENTS, supports_check_mode=True), work)

@@ -1,0 +1,8 @@
+---
+- name: Put each server that serves in the upstream
+  ansible.builtin.include_role:
+    name: web
+    tasks_from: route
+  vars:
+    web_drained: "{{ application_web_servers | reject('in', application_serving) | list if application_serving else [] }}"
+  when: application_web_servers | length > 1

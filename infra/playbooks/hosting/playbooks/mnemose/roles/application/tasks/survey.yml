@@ -1,0 +1,26 @@
+---
+- name: Look for the release
+  application_release:
+    record: "{{ deployment.record }}"
+    server: "{{ inventory_hostname }}"
+    release: "{{ application_commit }}"
+    state: surveyed
+    renew: "{{ deployment.ref is not none and application_commit != deployment.current }}"
+  register: application_survey
+  when: application_is_here
+
+# A server that is down takes its turn first, so that none is drained in favour of it.
+- name: Note whether it serves
+  ansible.builtin.set_fact:
+    application_serves: "{{ not application_survey.down }}"
+    application_goes_first: "{{ application_survey.down }}"
+  when: application_survey.down is defined
+
+- name: Find the address at which nginx reaches it
+  ansible.builtin.setup:
+    gather_subset: ["!all", "!min", network]
+    filter: [ansible_default_ipv4]
+  when:
+    - private_address is undefined
+    - application_faces_nginx
+    - ansible_facts.default_ipv4 is undefined
