@@ -10,7 +10,9 @@ CREATE TABLE deployments (
   revision       INTEGER NOT NULL,
   stage          TEXT NOT NULL,
   since          INTEGER NOT NULL,
-  -- The record that its servers were last brought to.
+  -- Its stage or its release may not be true of its servers, until a step shows that they are.
+  is_in_doubt    INTEGER NOT NULL DEFAULT 0,
+  -- The record that its servers were last brought to. While it is planned, one that they may have in part.
   provisioned    TEXT NOT NULL DEFAULT 'null',
   releases       TEXT NOT NULL DEFAULT '[]',
   retained_until INTEGER,

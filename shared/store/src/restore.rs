@@ -20,7 +20,7 @@ use crate::{
     change::{Change, insert_receipt},
     commands::stored,
     database::{query, sql},
-    history, locks, row,
+    history, hosting, locks, row,
 };
 
 #[derive(Deserialize)]
@@ -57,6 +57,7 @@ pub async fn void_authority(
         sql!("DELETE FROM proposals"),
         sql!("DELETE FROM issuer_keys"),
         history::suspend_all(now),
+        hosting::doubt_all(),
         // Access would let these in with no token, though they may have been removed since.
         sql!(
             "UPDATE principals SET status = 'suspended' WHERE status = 'active' AND coalesce(email, service_token) IS NOT NULL"

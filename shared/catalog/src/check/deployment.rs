@@ -25,6 +25,8 @@ const MAX_BYTES: usize = 12 * 1024;
 const GIVEN_VARIABLES: [&str; 6] = ["DATABASE_URL", "HOST", "PORT", "REDIS_URL", "RELEASE", "STORAGE_DIR"];
 const SYSTEM_DATABASES: [&str; 5] = ["postgres", "public", "root", "template0", "template1"];
 const POSTGRESQL_PORT: u16 = 5432;
+const IN_THE_CLEAR: &str =
+    "this looks like a secret's value; seal it with `mnemose secret set`, and name it under `secrets`";
 const FAULTS_SHOWN: usize = 3;
 
 impl Catalog {
@@ -92,11 +94,17 @@ pub(super) fn check(spot: &Spot, catalog: &Catalog, record: &Deployment) {
     for name in record.env.keys() {
         check_variable(&spot.at("env").at(name), name);
     }
-    secrets::check_fields(&spot.at("env"), &json!(record.env));
     for (name, value) in &record.env {
-        let has_password = Url::parse(value).is_ok_and(|url| url.password().is_some());
-        spot.at("env").at(name).require(!has_password, "this URL holds a password; name it under `secrets`");
+        spot.at("env").at(name).require(!is_secret(name, value), IN_THE_CLEAR);
     }
+    spot.walk(&json!(record), &|spot, value| {
+        // It may follow an option, as in `--broker=URL`.
+        let mut words = value.as_str().unwrap_or_default().split(['=', ' ']);
+        spot.require(
+            !words.any(|word| Url::parse(word).is_ok_and(|url| url.password().is_some())),
+            IN_THE_CLEAR,
+        );
+    });
     check_secrets(&spot.at("secrets"), catalog, record);
     secrets::check_fields(&spot.at("vars"), &json!(record.vars));
     spot.at("vars").check(check_keys(&json!(record.vars)));
@@ -214,17 +222,37 @@ fn check_services(spot: &Spot, record: &Deployment) {
 /// A record must not be a way to read the secrets of other deployments, or of the executors.
 fn check_secrets(spot: &Spot, catalog: &Catalog, record: &Deployment) {
     spot.require(record.secrets.len() <= MAX_SECRETS, format_args!("the limit is {MAX_SECRETS}"));
-    let own = format!("{}.", record.name);
+    let (own, uses) = (format!("{}.", record.name), catalog.secret_uses());
     for (name, secret) in &record.secrets {
         let (spot, faults_before) = (spot.at(name), spot.faults.borrow().len());
         check_variable(&spot, name);
         spot.require(!record.env.contains_key(name), "`env` has this name too");
         secrets::check_reference(&spot, secret);
         let is_shared = catalog.hosting.iter().any(|hosting| hosting.shared_secrets.contains(secret));
+        let is_an_operations = !is_shared && uses.iter().any(|(used, _)| used == secret);
+        spot.require(!is_an_operations, "an operation uses this secret, and the Hosting does not share it");
         spot.require(
             secret.starts_with(&own) || is_shared || spot.faults.borrow().len() > faults_before,
             "a secret's name starts with the deployment's and a dot, or is among the Hosting's `sharedSecrets`",
         );
+    }
+}
+
+/// A record is committed to git, so a variable that is named for a secret is taken for one.
+fn is_secret(name: &str, value: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let is_a_setting = value.is_empty() || matches!(value, "true" | "false" | "0" | "1");
+    match name.split('_').collect::<Vec<_>>()[..] {
+        [
+            ..,
+            "SECRET" | "PASS" | "PASSWD" | "PASSWORD" | "PASSPHRASE" | "PWD" | "TOKEN" | "APIKEY"
+            | "PGPASSWORD",
+        ]
+        | [.., "SECRET" | "PRIVATE" | "API" | "ACCESS", "KEY"]
+        | [.., "SECRET", "KEY", "BASE"] => !is_a_setting,
+        [.., "PUBLIC" | "PUBLISHABLE", "KEY"] => false,
+        [.., "KEY"] => secrets::looks_random(value),
+        _ => value.contains("PRIVATE KEY-----"),
     }
 }
 

@@ -9,7 +9,7 @@ use mnemose_domain::{
 use serde_json::{Map, Value};
 
 use super::{Action, Deployment, Instance, Situation, Stage};
-use crate::plan::offer;
+use crate::{Catalog, plan::offer};
 
 /// Of a tenant, not counting those that are decommissioned.
 pub(super) const MAX_DEPLOYMENTS: usize = 100;
@@ -25,18 +25,6 @@ pub(super) fn check_answers(action: Action, id: &str, input: &Map<String, Value>
     } else {
         Ok(())
     }
-}
-
-pub(super) fn check_stage(action: Action, Instance { record, stage, .. }: &Instance) -> Result<(), String> {
-    let help = match (stage, action) {
-        _ if action.after(*stage).is_some() => return Ok(()),
-        (Stage::Live, Action::Teardown) => "; suspend it first, which gives its users notice",
-        (Stage::Planned, _) => "; provision it first",
-        (Stage::Suspended, Action::Provision | Action::Release | Action::Rollback) => "; reactivate it first",
-        (Stage::Decommissioned, _) => ", and its id is never used again",
-        _ => "",
-    };
-    Err(format!("{} is {stage}{help}", record.name))
 }
 
 /// Gives the backup that the action restores, drills or rests on.
@@ -67,6 +55,9 @@ pub(super) fn check_data<'a>(
             .filter(is_verified)
             .map(Some)
             .ok_or_else(|| "that backup is only STORED; a drill of it may verify it".into()),
+        Action::Teardown if backs_up && instance.stage == Stage::Planned => {
+            Err(format!("{name} has never been live, so it has no backup to rest on"))
+        }
         Action::Teardown if backs_up => {
             let is_whole = |backup: &&Backup| backup.taken_at >= instance.since;
             found.filter(is_verified).filter(is_whole).map(Some).ok_or_else(|| {
@@ -103,17 +94,41 @@ pub(super) fn kept_release(instance: &Instance, start: &str) -> Result<String, S
     }
 }
 
+/// Data does not follow an edit, so none may leave it behind. A server that has left the inventory has none.
+fn check_data_stays(catalog: &Catalog, earlier: &Deployment, record: &Deployment) -> Result<(), String> {
+    let is_there = |server: &str| catalog.server(server).is_some();
+    if let Some((server, name)) = earlier.database_place().filter(|(server, _)| is_there(server))
+        && record.database_place() != Some((server, name.clone()))
+    {
+        return Err(format!(
+            "its data is in the database {name} on {server}, which an edit can neither move nor remove"
+        ));
+    }
+    let volume = earlier.storage.volumes.iter().find(|volume| record.storage.volumes.contains(volume));
+    let staying = record.application_servers();
+    match volume.zip(
+        earlier
+            .application_servers()
+            .into_iter()
+            .find(|server| is_there(server) && !staying.contains(server)),
+    ) {
+        Some((volume, server)) => Err(format!(
+            "its volume {volume} on {server} would not follow; provision it without that volume first, which leaves the folder there"
+        )),
+        None => Ok(()),
+    }
+}
+
 /// Whether `record` may replace the deployment's, or be a new one among its neighbours.
-pub(super) fn check_succession(record: &Deployment, situation: &Situation) -> Result<(), String> {
+pub(super) fn check_succession(
+    catalog: &Catalog,
+    record: &Deployment,
+    situation: &Situation,
+) -> Result<(), String> {
     if let Some(instance) = &situation.instance {
-        check_stage(Action::Declare, instance)?;
-        if let Some((server, name)) = instance.provisioned.as_ref().and_then(Deployment::database_place)
-            && record.database_place() != Some((server, name.clone()))
-        {
-            return Err(format!(
-                "its data is in the database {name} on {server}, which an edit can neither move nor remove"
-            ));
-        }
+        instance.allows(Action::Declare)?;
+        let earlier = instance.provisioned.as_ref().filter(|_| instance.stage != Stage::Planned);
+        earlier.map_or(Ok(()), |earlier| check_data_stays(catalog, earlier, record))?;
     } else if situation.neighbours.len() >= MAX_DEPLOYMENTS {
         return Err(format!("the tenant has {MAX_DEPLOYMENTS} deployments, which is the limit"));
     }

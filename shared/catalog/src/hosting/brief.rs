@@ -147,6 +147,11 @@ impl Brief {
         }
     }
 
+    /// The stage once it has verified. One that is in doubt may be suspended a second time.
+    pub fn stage_after(&self) -> Stage {
+        self.action.after(self.stage).unwrap_or(self.stage)
+    }
+
     /// By server, the public key that its reports will be signed with.
     pub fn report_keys<'a>(&self, report: &'a Report) -> BTreeMap<&'a str, &'a str> {
         let servers = self.record.application_servers();

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use mnemose_domain::{backup::Backup, sighting::Sighting};
 use serde::{Deserialize, Serialize};
 
-use super::{Declaration, Deployment};
+use super::{Action, Declaration, Deployment};
 
 const RUNNING: &str = "active";
 
@@ -28,7 +28,9 @@ pub struct Instance {
     pub stage: Stage,
     /// When it came to its stage.
     pub since: Timestamp,
-    /// The record that its servers were last brought to.
+    /// A step failed while it was suspended, or the install was restored from a backup.
+    pub is_in_doubt: bool,
+    /// The record that its servers were last brought to. While it is planned, one that they may have in part.
     pub provisioned: Option<Deployment>,
     /// Those that are kept. The first is the current one.
     pub releases: Vec<String>,
@@ -61,11 +63,42 @@ impl Instance {
                 revision: 1,
                 stage: Stage::Planned,
                 since: now,
+                is_in_doubt: false,
                 provisioned: None,
                 releases: Vec::new(),
                 retained_until: None,
             },
         }
+    }
+
+    /// The error says what to do first.
+    pub fn allows(&self, action: Action) -> Result<(), String> {
+        let (stage, doubt) = (self.stage, "though its servers may say otherwise");
+        let help = match (stage, action) {
+            (Stage::Suspended, Action::Suspend) if self.is_in_doubt => return Ok(()),
+            (Stage::Suspended, Action::Teardown) if self.is_in_doubt => {
+                format!(", {doubt}; suspend it again first")
+            }
+            (Stage::Planned, Action::Teardown) if self.is_in_doubt => {
+                format!(", {doubt}; provision it first")
+            }
+            (Stage::Live, Action::Provision) if self.is_in_doubt => {
+                ", with a release that may be out of date; release it first".into()
+            }
+            _ if action.after(stage).is_some() => return Ok(()),
+            (Stage::Live, Action::Teardown) => "; suspend it first, which gives its users notice".into(),
+            (Stage::Planned, _) => "; provision it first".into(),
+            (Stage::Suspended, Action::Provision | Action::Release | Action::Rollback) => {
+                "; reactivate it first".into()
+            }
+            (Stage::Decommissioned, _) => ", and its id is never used again".into(),
+            _ => String::new(),
+        };
+        Err(format!("{} is {stage}{help}", self.record.name))
+    }
+
+    pub fn is_provisioned(&self) -> bool {
+        self.stage != Stage::Planned && self.provisioned.as_ref() == Some(&self.record)
     }
 
     /// The record that says what is on its servers now.

@@ -59,7 +59,7 @@ impl Catalog {
     /// Whether `record` could be declared now, and the environment that it would be in.
     pub fn admit_record(&self, record: &Deployment, situation: &Situation) -> Result<&str, String> {
         self.check_record(record)?;
-        admission::check_succession(record, situation)?;
+        admission::check_succession(self, record, situation)?;
         let (_, environment) = self.home_of(&record.all_servers())?;
         let mut earlier =
             situation.instance.iter().flat_map(Instance::records).flat_map(Deployment::all_servers);
@@ -178,6 +178,7 @@ impl Catalog {
             }
             (Action::Backup | Action::Drill, Some((server, _))) => [server].into(),
             // One that has left the inventory has nothing left to clean up.
+            (Action::Teardown, _) => all.into_iter().filter(|name| self.server(name).is_some()).collect(),
             _ => previous
                 .iter()
                 .flat_map(Deployment::all_servers)
@@ -191,7 +192,11 @@ impl Catalog {
     pub(crate) fn home_of(&self, names: &BTreeSet<&str>) -> Result<(&Fleet, &str), String> {
         let mut homes = BTreeSet::new();
         for name in names {
-            let gone = || format!("its server {name} is in no inventory; edit its record, and provision it");
+            let gone = || {
+                format!(
+                    "its server {name} is in no inventory; put a server of that name back, or provision a record without it"
+                )
+            };
             let server = self.server(name).ok_or_else(gone)?;
             homes.insert((server.fleet.as_str(), server.environment(&self.fleets)));
         }
@@ -235,7 +240,7 @@ fn brief(
     input: &Map<String, Value>,
     situation: &Situation,
 ) -> Result<Brief, String> {
-    admission::check_stage(action, instance)?;
+    instance.allows(action)?;
     let backs_up = input.get("backup") == Some(&json!(true));
     let backup = admission::check_data(action, instance, situation, backs_up)?.cloned();
     let record = if matches!(action, Action::Provision | Action::Publish) {

@@ -101,7 +101,8 @@ pub(super) fn sentence(who: &str, act: &Value) -> Option<String> {
         "skip-schedule" => format!("skipped a turn of the schedule {}: {}", text("name"), text("cause")),
         "late-result" => {
             return Some(
-                "An attempt that had been taken for dead reported late, which decides nothing".into(),
+                "An attempt reported after it had been cancelled or taken for dead, which decides nothing"
+                    .into(),
             );
         }
         "manual-change" => {

@@ -16,7 +16,7 @@ pub use self::{
 };
 pub(crate) use self::{
     declare::{BUSY, declare, is_busy, text_of},
-    outcome::{Consequences, brief_with_inbox},
+    outcome::{Consequences, brief_with_inbox, doubt_all, note_mishap},
     stored::{has_moved_on, situation},
 };
 use crate::{Database, Page, Paging, Refusal, Services, catalogs, database::sql};

@@ -46,8 +46,10 @@ impl<'a> Consequences<'a> {
 
     /// A playbook that came through has still failed if it owed a verified backup, and shows none.
     pub fn check(&self) -> Result<(), Shortfall> {
+        // Only a release's playbook knows whether there was anything to migrate, and so to back up.
+        let is_before_migration = self.brief.action == Action::Release && self.backup.is_some();
         let cause = match &self.backup {
-            _ if !self.brief.owes_backup(self.phase) => return Ok(()),
+            _ if !self.brief.owes_backup(self.phase) && !is_before_migration => return Ok(()),
             Some(Backup { state: backup::State::Verified, .. }) => return Ok(()),
             Some(Backup { cause, .. }) => {
                 format!("the backup did not verify: {}", cause.as_deref().unwrap_or_default())
@@ -82,20 +84,20 @@ impl<'a> Consequences<'a> {
     }
 
     fn advance(&self, command: &Command) -> Vec<Statement> {
-        let Brief { action, stage, record, retained_until, .. } = self.brief;
-        let (tenant, name, next) =
-            (command.tenant, record.name.as_str(), action.after(*stage).unwrap_or(*stage));
+        let Brief { action, record, retained_until, .. } = self.brief;
+        let (tenant, name, next) = (command.tenant, record.name.as_str(), self.brief.stage_after());
         let is_gone = next == Stage::Decommissioned;
         let (releases, reporters) = if is_gone {
             Default::default()
         } else {
             (self.brief.releases_after(command), record.application_servers())
         };
-        // The backup that a suspension took is from after the application stopped.
-        let since = "iif(stage = ?3, since, coalesce((SELECT taken_at FROM backups WHERE tenant_id = ?1 AND id = ?8), ?4))";
+        // A suspension stops the application before it backs up, so that backup misses nothing.
+        let since = "coalesce((SELECT taken_at FROM backups WHERE tenant_id = ?1 AND id = ?8), ?4)";
+        let stays = "stage = ?3 AND ?7 IS NULL";
         let update = format!(
-            "UPDATE deployments SET revision = revision + 1, stage = ?3, since = {since}, releases = ?5,
-               provisioned = coalesce(?6, provisioned), retained_until = iif(stage = ?3, retained_until, ?7)
+            "UPDATE deployments SET revision = revision + 1, stage = ?3, since = iif({stays}, since, {since}), releases = ?5,
+               provisioned = coalesce(?6, provisioned), retained_until = iif({stays}, retained_until, ?7), is_in_doubt = is_in_doubt AND ?9
              WHERE tenant_id = ?1 AND name = ?2"
         );
         let provisioned = (*action == Action::Provision).then(|| json!(record));
@@ -109,7 +111,8 @@ impl<'a> Consequences<'a> {
                 json!(releases),
                 provisioned,
                 *retained_until,
-                command.id
+                command.id,
+                *action == Action::Restore
             ),
             sql!(
                 "DELETE FROM sightings WHERE tenant_id = ?1 AND deployment = ?2 AND server NOT IN (SELECT value FROM json_each(?3))",
@@ -119,6 +122,28 @@ impl<'a> Consequences<'a> {
             ),
         ]
     }
+}
+
+/// The write with which a step that has just ended, having done nobody knows how much, leaves its mark. A
+/// teardown must stay free to be tried again.
+pub(crate) fn note_mishap(command: &Command) -> Option<Statement> {
+    let action = Action::named(&command.request.operation)
+        .filter(|action| action.revises() && command.terms.needs_executor())?;
+    let is_mishap =
+        matches!(command.progress.state, State::Failed | State::Interrupted) && command.progress.attempts > 0;
+    is_mishap.then(|| sql!(
+        "UPDATE deployments SET revision = revision + 1, is_in_doubt = is_in_doubt OR (stage = 'suspended' AND ?3),
+           provisioned = iif(stage = 'planned' AND ?3, record, provisioned)
+         WHERE tenant_id = ?1 AND name = ?2",
+        command.tenant,
+        command.request.target.as_deref(),
+        action != Action::Teardown,
+    ))
+}
+
+/// A backup of the install knows nothing of what was provisioned, released or reactivated after it.
+pub(crate) fn doubt_all() -> Statement {
+    sql!("UPDATE deployments SET is_in_doubt = 1")
 }
 
 fn keep_backup(tenant: TenantId, deployment: &str, backup: &Backup) -> Statement {

@@ -24,6 +24,8 @@ pub(super) struct Row {
     revision: u32,
     stage: Stage,
     since: Millis,
+    #[serde(deserialize_with = "row::flag")]
+    is_in_doubt: bool,
     provisioned: String,
     releases: String,
     retained_until: Option<Millis>,
@@ -109,6 +111,7 @@ impl TryFrom<Row> for Instance {
             revision: row.revision,
             stage: row.stage,
             since: row.since.0,
+            is_in_doubt: row.is_in_doubt,
             provisioned: row::json(&row.provisioned)?,
             releases: row::json(&row.releases)?,
             retained_until: row.retained_until.map(|Millis(time)| time),

@@ -1,5 +1,6 @@
 use jiff::SignedDuration;
-use mnemose_catalog::hosting::Stage;
+use mnemose_catalog::hosting::{Action, Stage};
+use mnemose_store::{Runtime, restore};
 
 use super::*;
 use crate::farm::without;
@@ -125,8 +126,42 @@ fn a_deployment_moves_on_only_when_its_command_verifies() {
     let id = host.approved(on_shop("provision", json!({})), &json!({ "commit": commit('a') }));
     let verify = host.executor.finish(&host.executor.claim().unwrap(), 1).unwrap();
     host.executor.report(&verify, without("www2", came_through(&verify, 0)));
+    let instance = host.instance();
     assert_eq!(
-        (shop.state(id), host.instance().stage, host.instance().provisioned),
-        (State::Failed, Stage::Planned, None)
+        (shop.state(id), instance.stage, instance.is_provisioned()),
+        (State::Failed, Stage::Planned, false)
     );
+
+    // What it may have left is still cleaned up after an edit.
+    shop.run(declaring(edited(|record| record["components"][0]["servers"] = json!(["www1"]))));
+    shop.ask(&ROOT, on_shop("teardown", answers(false)));
+    assert_eq!(host.executor.claim().unwrap().scope.servers, ["pg1", "www1", "www2"]);
+}
+
+#[test]
+fn what_may_be_running_again_is_not_torn_down_until_it_is_suspended_again() {
+    let shop = Shop::with(add_hosting);
+    let host = Host::live(&shop);
+    host.verified("suspend", answers(true), dump(Some(10)));
+    shop.world.wait(SignedDuration::from_hours(32 * 24));
+    let run = host.executor.started(on_shop("reactivate", json!({})));
+    let teardown = host.approved(on_shop("teardown", answers(true)), &json!({}));
+    host.executor.report(&run, without("www2", came_through(&run, 1)));
+    assert_eq!(host.executor.claim(), None);
+    shop.assert_ended(teardown, State::Refused, "suspend it again first");
+
+    host.verified("suspend", answers(false), json!({}));
+    host.assert_refused(on_shop("teardown", answers(true)), "in its grace period");
+    shop.world.wait(SignedDuration::from_hours(32 * 24));
+    host.assert_refused(on_shop("teardown", answers(true)), "no verified backup from after");
+}
+
+#[test]
+fn a_restored_install_does_not_trust_the_release_that_it_remembers() {
+    let shop = Shop::with(add_hosting);
+    let host = Host::live(&shop);
+    let now = shop.world.runtime.now();
+    block_on(restore::void_authority(&shop.world.db.state, now, now)).unwrap();
+    assert!(host.instance().allows(Action::Provision).unwrap_err().contains("release it first"));
+    assert_eq!(host.instance().allows(Action::Release), Ok(()));
 }

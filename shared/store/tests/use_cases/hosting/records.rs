@@ -76,7 +76,12 @@ fn a_record_that_is_unsafe_or_takes_what_is_anothers_is_refused() {
         (json!({ "components": [{ "name": "web", "port": 8000 }] }), "the port 8000 on www1 belongs to"),
         (json!({ "secrets": { "KEY": "shop.key" } }), "starts with the deployment's"),
         (json!({ "env": { "DB_PASSWORD": "hunter2" } }), "looks like a secret's value"),
-        (json!({ "env": { "QUEUE": "amqp://a:hunter2@example.com" } }), "holds a password"),
+        (json!({ "env": { "QUEUE": "amqp://a:hunter2@example.com" } }), "looks like a secret's value"),
+        (json!({ "env": { "SECRET_KEY": "hunter2" } }), "looks like a secret's value"),
+        (
+            json!({ "components": [{ "name": "web", "command": ["x", "--at=amqp://a:hunter2@b"] }] }),
+            "looks like a secret's value",
+        ),
         (json!({ "env": { "PORT": "1" } }), "Mnemose sets this variable"),
         (json!({ "web": { "domain": "a.example.com; return 200" } }), "a domain is written like"),
         (json!({ "database": { "name": "postgres" } }), "PostgreSQL's own"),
@@ -133,4 +138,41 @@ fn apply_neither_removes_a_deployment_nor_writes_one() {
     );
     shop.apply(&ROOT, |_| ()).unwrap();
     assert_eq!(host.instance().stage, Stage::Live);
+}
+
+#[test]
+fn a_deployment_cannot_be_named_so_as_to_take_an_operations_secret() {
+    let shop = Shop::with(|catalog| {
+        add_hosting(catalog);
+        let rotate = catalog["operations"]
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .find(|operation| operation["name"] == "rotate");
+        rotate.unwrap()["ansible"]["secrets"]["key"] = "github.key".into();
+    });
+    assert!(
+        compose(&shop, json!({ "name": "github" })).unwrap_err().contains("an operation uses this secret")
+    );
+}
+
+#[test]
+fn a_component_does_not_leave_its_volume_behind_unless_the_server_is_lost() {
+    let shop = Shop::with(add_hosting);
+    let host = Host::live(&shop);
+    let mut record = edited(|record| record["storage"]["volumes"] = json!(["uploads"]));
+    shop.run(declaring(record.clone()));
+    host.verified("provision", json!({}), json!({}));
+    record["components"][0]["servers"] = json!(["www1"]);
+    host.assert_refused(declaring(record.clone()), "its volume uploads on www2 would not follow");
+
+    let lose_two = |catalog: &mut Value| {
+        add_hosting(catalog);
+        catalog["servers"].as_array_mut().unwrap().drain(1..3);
+        catalog["deploymentTemplates"] = json!([]);
+    };
+    shop.apply(&ROOT, lose_two).unwrap();
+    record["database"]["server"] = "www1".into();
+    assert_eq!(shop.run(declaring(record)).progress.state, State::Verified);
+    host.verified("provision", json!({}), json!({}));
 }

@@ -113,7 +113,7 @@ impl Deployment {
     async fn possible_actions(&self) -> Vec<String> {
         Action::ALL
             .into_iter()
-            .filter(|action| action.after(self.0.instance.stage).is_some())
+            .filter(|action| self.0.instance.allows(*action).is_ok())
             .map(Action::name)
             .collect()
     }
@@ -130,7 +130,7 @@ impl Deployment {
 
     /// Whether its servers were last brought to this very record.
     async fn is_provisioned(&self) -> bool {
-        self.0.instance.provisioned.as_ref() == Some(&self.0.instance.record)
+        self.0.instance.is_provisioned()
     }
 
     /// The releases that it can roll back to, at most 50. The first is the current one.
