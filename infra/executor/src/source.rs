@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use mnemose_domain::executor::Pin;
-use mnemose_repository::Snapshot;
+use mnemose_repository::{Checkout, Snapshot};
+use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use crate::Error;
@@ -82,6 +83,20 @@ impl Repository {
         if *snapshot.digest() == pin.digest { Ok(snapshot) } else { Err(mismatch) }
     }
 
+    /// Where a playbook can push to, and the project's folder there. `url` is null for a folder outside git.
+    pub async fn place(&self, pin: &Pin) -> Value {
+        let (url, folder) = match &self.source {
+            Source::Git(url) => (Some(url.clone()), pin.folder.clone()),
+            Source::Folder(folder) => {
+                let folder = folder.clone();
+                let look =
+                    move || Checkout::of(&folder).ok()?.map(|found| (Some(found.upstream()), found.folder));
+                tokio::task::spawn_blocking(look).await.ok().flatten().unwrap_or_default()
+            }
+        };
+        json!({ "url": url.as_deref().map(anonymous), "folder": folder })
+    }
+
     /// Gives a bare repository that holds `commit`.
     async fn fetch(&self, url: &str, commit: &str, supervisor: &Supervisor) -> Result<PathBuf, String> {
         let hash = match (commit.len(), commit.bytes().all(|digit| digit.is_ascii_hexdigit())) {
@@ -123,6 +138,19 @@ fn is_hidden(path: &Path, folder: &Path) -> bool {
     path.strip_prefix(folder).is_ok_and(|rest| rest.iter().any(is_data))
 }
 
+/// SSH needs its user, but over HTTP the user may be a token.
+fn anonymous(url: &str) -> String {
+    let Some((scheme, rest)) = url.split_once("://") else { return url.into() };
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    match authority.rsplit_once('@') {
+        Some((login, host)) if scheme.contains("ssh") => {
+            format!("{scheme}://{}@{host}{path}", login.split(':').next().unwrap_or_default())
+        }
+        Some((_, host)) => format!("{scheme}://{host}{path}"),
+        None => url.into(),
+    }
+}
+
 fn without_credentials(text: &str, url: &str) -> String {
     let Some(url) = url::Url::parse(url).ok().filter(|url| url.scheme().starts_with("http")) else {
         return text.into();
@@ -145,6 +173,19 @@ mod tests {
         }
         for path in [".", "/srv/a:b", "ops"] {
             assert_eq!(Source::parse(path), Source::Folder(path.into()));
+        }
+    }
+
+    #[test]
+    fn playbooks_get_an_address_without_its_credentials() {
+        for (given, shown) in [
+            ("https://t0ken@example.com/a@b.git", "https://example.com/a@b.git"),
+            ("https://me:p@ss@example.com:8443/a", "https://example.com:8443/a"),
+            ("ssh://git:pass@example.com/a", "ssh://git@example.com/a"),
+            ("git@example.com:a", "git@example.com:a"),
+            ("file:///srv/a@b", "file:///srv/a@b"),
+        ] {
+            assert_eq!(anonymous(given), shown);
         }
     }
 

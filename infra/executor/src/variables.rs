@@ -11,6 +11,8 @@ use crate::mask::Mask;
 use crate::service::Executor;
 use crate::supervisor::Order;
 
+const REPOSITORY_VARIABLE: &str = "mnemose_repository";
+
 /// Gives JSON, and teaches `mask` every secret in it. No input takes the place of a secret.
 pub async fn gather(
     executor: &Executor,
@@ -29,6 +31,7 @@ pub async fn gather(
         mask.learn(&value);
         variables.insert(variable.clone(), value.into());
     }
+    variables.insert(REPOSITORY_VARIABLE.into(), executor.repository.place(&job.repository).await);
     Ok(literal(variables.into()).to_string().into_bytes())
 }
 

@@ -33,6 +33,15 @@ impl Checkout {
         Ok(Some(Self { git_dir, folder, head, top }))
     }
 
+    /// The address of the remote `origin`, or else the checkout's own path.
+    pub fn upstream(&self) -> String {
+        match Git::within(&self.top).line(&["config", "--get", "remote.origin.url"]) {
+            Ok(url) if url.split('/').next().is_some_and(|start| start.contains(':')) => url,
+            Ok(path) => self.top.join(path).to_string_lossy().into(),
+            Err(_) => self.top.to_string_lossy().into(),
+        }
+    }
+
     /// Whether a remote's branch held `head` when it was last fetched or pushed to.
     pub fn is_pushed(&self) -> Result<bool, Error> {
         let Some(head) = &self.head else { return Ok(false) };

@@ -79,8 +79,12 @@ impl Bench {
     }
 
     pub fn start_on(&self, source: &str) -> Executor {
+        self.start_with(source, &[])
+    }
+
+    pub fn start_with(&self, source: &str, environment: &[(&str, &str)]) -> Executor {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mnemose-test-executor"));
-        command.arg(source).arg(self.path("state"));
+        command.arg(source).arg(self.path("state")).envs(environment.iter().copied());
         command.env("MNEMOSE_URL", &self.gateway.url).env("MNEMOSE_TOKEN", format!("mnm_{}", "0".repeat(64)));
         command.env("CLOUDFLARE_API_TOKEN", "kept from Ansible").env("ANSIBLE_HOME", self.path("home"));
         command.env("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap()));

@@ -5,6 +5,8 @@
 mod bench;
 mod crashes;
 mod gateway;
+mod github;
+mod publish;
 mod reports;
 mod secrets;
 mod trust;
