@@ -114,12 +114,32 @@ impl Api {
 
     /// Every node of a connection.
     pub async fn list(&mut self, field: &str, selection: &str) -> Result<Vec<Value>> {
+        self.pages(("", ""), field, selection, Value::Null).await
+    }
+
+    /// The same, of a connection that takes one more argument: its name, its GraphQL type and its value.
+    pub async fn list_by(
+        &mut self,
+        field: &str,
+        (name, kind, value): (&str, &str, Value),
+        selection: &str,
+    ) -> Result<Vec<Value>> {
+        self.pages((&format!(", $by: {kind}"), &format!(", {name}: $by")), field, selection, value).await
+    }
+
+    async fn pages(
+        &mut self,
+        (variable, argument): (&str, &str),
+        field: &str,
+        selection: &str,
+        by: Value,
+    ) -> Result<Vec<Value>> {
         let query = format!(
-            "query($after: String) {{ {field}(first: 100, after: $after) {{ nodes {{ {selection} }} pageInfo {{ hasNextPage endCursor }} }} }}"
+            "query($after: String{variable}) {{ {field}(first: 100, after: $after{argument}) {{ nodes {{ {selection} }} pageInfo {{ hasNextPage endCursor }} }} }}"
         );
         let (mut nodes, mut after) = (Vec::new(), Value::Null);
         loop {
-            let mut page = self.call(&query, json!({ "after": after })).await?;
+            let mut page = self.call(&query, json!({ "after": after, "by": by })).await?;
             nodes.extend(page["nodes"].as_array_mut().into_iter().flat_map(std::mem::take));
             if page["pageInfo"]["hasNextPage"] != true {
                 return Ok(nodes);

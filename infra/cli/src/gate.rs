@@ -252,6 +252,6 @@ fn may_pass(error: &ClientError) -> bool {
 }
 
 /// Only a dry run can end as PREVIEWED.
-fn has_failed(state: State) -> bool {
+pub fn has_failed(state: State) -> bool {
     state.is_final() && !matches!(state, State::Verified | State::Previewed)
 }

@@ -5,6 +5,7 @@ mod commands;
 mod files;
 mod fleet;
 mod gate;
+mod hosting;
 mod incident;
 mod live_log;
 mod login;
@@ -48,7 +49,7 @@ enum Command {
     TailscaleKey(commands::tailscale_key::Arguments),
     /// Lay out a project; it only adds files
     Init(commands::project::Arguments),
-    /// Add an operation for a playbook, or a server, to a project
+    /// Add an operation for a playbook, a server, or hosting to a project
     Add(commands::add::Arguments),
     /// Report every error in a project, offline
     Validate(commands::project::Arguments),
@@ -68,6 +69,8 @@ enum Command {
     Servers(api::ClientArguments),
     /// Run a playbook in check mode and keep the result; exits 0 for in sync, 2 for drift
     Audit(commands::audit::Arguments),
+    /// Host applications: request, provision, release, back up and retire them
+    Deployment(commands::deployment::Arguments),
     /// List, show and clear the incidents that alerts have opened
     Incident(Family<commands::incident::Command>),
     /// List the schedules and the health checks, and how they stand
@@ -160,6 +163,7 @@ async fn main() -> ExitCode {
         Command::Run(arguments) => commands::run::run(arguments).await,
         Command::Servers(arguments) => commands::servers::run(arguments).await,
         Command::Audit(arguments) => commands::audit::run(arguments).await,
+        Command::Deployment(arguments) => commands::deployment::run(arguments).await,
         Command::Incident(family) => family.run(commands::incident::run).await,
         Command::Triggers(arguments) => commands::triggers::run(arguments).await,
         Command::Why(arguments) => commands::why::run(arguments).await,

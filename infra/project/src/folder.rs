@@ -14,6 +14,8 @@ use walkdir::WalkDir;
 use crate::{Position, Problem, assemble::Findings, schema, spelling};
 
 const MAX_FILES: usize = 2000;
+/// Many a repository has folders of these names for other tools. To pass over a file there loosens no rule.
+const WIDELY_NAMED: [Kind; 3] = [Kind::Hosting, Kind::DeploymentTemplate, Kind::Deployment];
 
 pub(crate) struct Source {
     pub path: PathBuf,
@@ -44,8 +46,14 @@ pub(crate) fn list(root: &Path, findings: &mut Findings) -> Result<Vec<Source>, 
         for found in walk.into_iter().filter_entry(|entry| !is_hidden(entry.file_name())) {
             match (found, home) {
                 (Ok(file), _) if file.file_type().is_file() && is_yaml(file.path()) => {
-                    sources.push(Source { path: file.into_path(), home });
+                    let source = Source { path: file.into_path(), home };
+                    // However many a team has there, they count against no limit.
+                    if !home.is_some_and(|home| WIDELY_NAMED.contains(&home) && source.is_foreign(home)) {
+                        sources.push(source);
+                    }
                 }
+                (Err(cause), Some(kind))
+                    if WIDELY_NAMED.contains(&kind) && !cause.path().is_some_and(is_yaml) => {}
                 (Err(cause), Some(kind))
                     if !cause.path().and_then(Path::file_name).is_some_and(is_hidden) =>
                 {
@@ -94,9 +102,13 @@ impl Source {
                 let words: Vec<_> = kind.split(|letter: char| !letter.is_alphabetic()).collect();
                 let pairs = words.windows(2).map(<[_]>::concat);
                 let mut spellings = words.iter().map(ToString::to_string).chain(pairs);
+                // A patch or a Helm template for Kubernetes may have no plain `apiVersion`.
+                let kinds =
+                    Kind::ALL.iter().filter(|ours| !WIDELY_NAMED.contains(ours) || top("name").is_some());
                 spellings
-                    .any(|word| Kind::ALL.iter().any(|ours| word.eq_ignore_ascii_case(&format!("{ours:?}"))))
+                    .any(|word| kinds.clone().any(|ours| word.eq_ignore_ascii_case(&format!("{ours:?}"))))
             }
+            _ if WIDELY_NAMED.contains(&home) => false,
             _ => {
                 let is_known = |(key, _): &(&str, &str)| schema::of(home)["properties"].get(key).is_some();
                 tops.len() > 1 && top("name").is_some() && tops.iter().all(is_known)

@@ -1,13 +1,13 @@
-//! `add operation` and `add server`, which write a project's files and need no install.
+//! `add operation`, `add server` and `add hosting`, which write a project's files and need no install.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use miette::Result;
-use mnemose_project::starter::{self, Draft, NewServer};
+use miette::{Result, miette};
+use mnemose_project::starter::{self, Draft, HostingLayout, NewServer};
 use serde_json::json;
 
-use super::project::{Folder, explain, first_steps, list_added, show};
+use super::project::{Folder, explain, first_steps, list_added, next_steps, show};
 use crate::output::{count, one_line, print, print_json, warn};
 
 #[derive(clap::Args)]
@@ -51,6 +51,12 @@ enum Command {
         #[arg(long)]
         environment: Option<String>,
     },
+    /// Add the playbooks that host applications, a Hosting that is off, and a template
+    Hosting {
+        /// A git repository to release from; may be repeated, and the template takes the first
+        #[arg(long = "repository", value_name = "NAME=URL")]
+        repositories: Vec<String>,
+    },
 }
 
 pub fn run(Arguments { command, folder, json }: Arguments) -> Result<ExitCode> {
@@ -60,6 +66,7 @@ pub fn run(Arguments { command, folder, json }: Arguments) -> Result<ExitCode> {
         Command::Server { name, address, user, port, groups, environment } => {
             server(&root, &NewServer { name, address, user, port, groups, environment }, json)?;
         }
+        Command::Hosting { repositories } => hosting(&root, &repositories, json)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -107,5 +114,44 @@ fn server(root: &Path, server: &NewServer, as_json: bool) -> Result<()> {
     } else {
         print(format_args!("Added {} to {inventory}. `mnemose apply` sends it to an install.", server.name));
     }
+    Ok(())
+}
+
+fn hosting(root: &Path, repositories: &[String], as_json: bool) -> Result<()> {
+    let repositories =
+        repositories.iter().map(|text| text.split_once('=').filter(|(name, _)| !name.contains(':')));
+    let repositories = repositories.collect::<Option<Vec<_>>>().ok_or_else(|| {
+        miette!(
+            help = "write it like shop=https://git.example.com/team/shop.git",
+            "--repository takes NAME=URL"
+        )
+    })?;
+    let HostingLayout { added, settings, template, is_enabled, lacks_a_repository, server } =
+        starter::add_hosting(root, &repositories).map_err(explain)?;
+    if as_json {
+        print_json(&json!({ "added": added, "settings": settings, "enabled": is_enabled }));
+        return Ok(());
+    }
+    list_added(&added);
+    if added.is_empty() {
+        print("The project has hosting already, and there is nothing to add.");
+    } else {
+        print(format_args!("\nAdded {}. None of yours was changed.", count(added.len(), "file")));
+    }
+    let settings = one_line(&settings);
+    let edits = [
+        lacks_a_repository
+            .then(|| format!("In {settings}, put your application's git URL under `repositories`.")),
+        template.map(|file| format!("In {file}, check the domain, the servers and the command.")),
+        (!is_enabled).then(|| format!("Hosting is off until you set `enabled: true` in {settings}.")),
+    ];
+    edits.into_iter().flatten().for_each(print);
+    print(next_steps([
+        ("mnemose apply".into(), ""),
+        (format!("mnemose run server.baseline --target {}", one_line(&server)), "harden each server, once"),
+        ("mnemose deployment new ID --template web".into(), "then approve its record"),
+        ("mnemose secret set ID.secret-key".into(), ""),
+        ("mnemose deployment provision ID".into(), ""),
+    ]));
     Ok(())
 }

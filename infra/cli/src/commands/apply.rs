@@ -1,16 +1,19 @@
+mod records;
+
 use std::process::ExitCode;
 
 use console::style;
 use miette::{IntoDiagnostic, Result};
-use mnemose_catalog::{Catalog, diff::Change};
+use mnemose_catalog::{Catalog, diff::Change, hosting::Deployment};
 use mnemose_domain::executor::SECRET_ORIGIN;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use self::records::Records;
 use super::project::Folder;
 use crate::api::ClientArguments;
-use crate::output::{changes, note, one_line, print};
-use crate::prompt;
+use crate::output::{changes, note, one_line, print, print_json};
+use crate::{hosting, prompt};
 
 const DIFFERENCE: &str = "version changes { kind name before after loosens warnings }";
 
@@ -46,19 +49,24 @@ struct UnsetSecret<'a> {
 
 pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     let as_json = arguments.client.json;
-    let (unpublished, catalog) = {
+    let (unpublished, mut catalog) = {
         let project = arguments.folder.read(arguments.allow_empty, as_json)?;
         (project.unpublished(), project.catalog)
     };
+    // A deployment changes only through the gate.
+    let deployments = std::mem::take(&mut catalog.deployments);
     let mut api = arguments.client.connect()?;
     let query =
         format!("query($document: JSON!) {{ compareCatalog(document: $document) {{ {DIFFERENCE} }} }}");
     let compared = api.call(&query, json!({ "document": catalog })).await?;
     let mut difference: Difference = serde_json::from_value(compared).into_diagnostic()?;
-    let unset = unset_secrets(&catalog, &api.list("secrets", "name origin").await?);
+    let mut records = Records::compare(&mut api, &catalog, &deployments).await?;
+    let wanted = deployments.iter().filter(|record| !records.is_decommissioned(&record.name));
+    let unset = unset_secrets(&catalog, wanted, &api.list("secrets", "name origin").await?);
 
     let show = |text: String| if as_json { note(text) } else { print(text) };
     show(changes::render(&difference.changes));
+    records.differences().for_each(show);
     let secrets = unset.iter().map(|UnsetSecret { name, origin, remedy }| {
         let whom = if origin == SECRET_ORIGIN { "the executors" } else { origin };
         format!("the secret {name} is not set for {whom}; {remedy}")
@@ -68,10 +76,11 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
     }
 
     let applies = !arguments.dry_run && !difference.changes.is_empty();
+    let declares = !arguments.dry_run && records.has_any_to_file();
+    if (applies || declares) && !arguments.yes {
+        prompt::confirm(&format!("Apply this to {}?", api.origin.origin().ascii_serialization())).await?;
+    }
     if applies {
-        if !arguments.yes {
-            prompt::confirm(&format!("Apply this to {}?", api.origin.origin().ascii_serialization())).await?;
-        }
         let mutation = format!(
             "mutation($document: JSON!, $base: Int!) {{ applyCatalog(document: $document, baseVersion: $base) {{ {DIFFERENCE} }} }}"
         );
@@ -79,16 +88,24 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode> {
         difference = serde_json::from_value(applied).into_diagnostic()?;
         show(format!("Applied version {} of the catalog.", difference.version));
     }
+    if declares {
+        records.file(&mut api, show).await;
+    }
     if as_json {
         let Difference { version, changes } = difference;
-        let outcome = json!({ "applied": applies, "version": version, "changes": changes, "unsetSecrets": unset, "unpublished": unpublished });
-        print(format_args!("{outcome:#}"));
+        let outcome = json!({ "applied": applies, "version": version, "changes": changes, "unsetSecrets": unset, "unpublished": unpublished, "deployments": records });
+        print_json(&outcome);
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(if records.has_failures() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn unset_secrets<'a>(catalog: &'a Catalog, set: &[Value]) -> Vec<UnsetSecret<'a>> {
-    let uses = catalog.secret_uses();
+fn unset_secrets<'a>(
+    catalog: &'a Catalog,
+    records: impl Iterator<Item = &'a Deployment>,
+    set: &[Value],
+) -> Vec<UnsetSecret<'a>> {
+    let mut uses = catalog.secret_uses();
+    uses.extend(records.flat_map(hosting::secret_uses));
     let is_set =
         |name: &str, origin: &str| set.iter().any(|one| one["name"] == name && one["origin"] == origin);
     let unset = |&(name, ref origin): &(&'a str, String)| {

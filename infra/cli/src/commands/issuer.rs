@@ -23,7 +23,9 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
     let issuer = match command {
         Command::Show => api.call(&format!("{{ issuer {{ {fields} }} }}"), json!({})).await?,
         Command::Rotate { withdraw } => {
-            let mutation = format!("mutation($withdraw: Boolean!) {{ rotateIssuerKey(withdraw: $withdraw) {{ {fields} }} }}");
+            let mutation = format!(
+                "mutation($withdraw: Boolean!) {{ rotateIssuerKey(withdraw: $withdraw) {{ {fields} }} }}"
+            );
             api.call(&mutation, json!({ "withdraw": withdraw })).await?
         }
     };

@@ -103,11 +103,15 @@ pub fn first_steps(playbook: Option<&str>) -> String {
         ("MNEMOSE_URL=… MNEMOSE_TOKEN=… mnemose executor", "in a third terminal, with that token"),
         ("mnemose run server.facts --target SERVER --wait", ""),
     ];
-    let steps = draft.into_iter().chain(steps.map(|(command, why)| (command.to_owned(), why)));
+    next_steps(draft.into_iter().chain(steps.map(|(command, why)| (command.to_owned(), why))))
+}
+
+/// Each is a command, and what it is for if that needs saying.
+pub fn next_steps(steps: impl IntoIterator<Item = (String, &'static str)>) -> String {
     let line = |(command, why): (String, &str)| {
         if why.is_empty() { format!("\n  {command}") } else { format!("\n  {command:47}  # {why}") }
     };
-    steps.map(line).fold("Next:".to_owned(), |text, line| text + &line)
+    steps.into_iter().map(line).fold("Next:".to_owned(), |text, line| text + &line)
 }
 
 pub fn init(arguments: &Arguments) -> Result<ExitCode> {

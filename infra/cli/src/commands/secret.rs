@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::api::Api;
 use crate::output::{note, one_line, table};
-use crate::{fleet, prompt};
+use crate::{fleet, hosting, prompt};
 
 const FIELDS: &str = "name origin setAt";
 /// Of one that is sealed. The API takes less for an origin, and says so.
@@ -25,7 +25,7 @@ pub enum Command {
         /// The only origin that it may be sent to, by name or URL [default: where the catalog sends it]
         #[arg(long)]
         origin: Option<String>,
-        /// Seal it to the enrolled executors, for playbooks [default: if the catalog gives it to one]
+        /// Seal it to the enrolled executors, for playbooks [default: if the catalog gives it to one, or a deployment names it]
         #[arg(long, conflicts_with = "origin")]
         executors: bool,
         /// Taken only to be refused, since clap would repeat it in its own error.
@@ -48,7 +48,7 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
             ));
         }
         Command::Set { name, origin: None, executors, .. }
-            if executors || is_for_playbooks(&applied(&mut api).await?.secret_uses(), &name)? =>
+            if executors || is_for_executors(&mut api, &name).await? =>
         {
             set_sealed(&mut api, name).await?
         }
@@ -71,9 +71,13 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
     Ok(())
 }
 
-async fn applied(api: &mut Api) -> Result<Catalog> {
+async fn is_for_executors(api: &mut Api, name: &str) -> Result<bool> {
     let document = api.call("{ catalog { document } }", json!({})).await?["document"].take();
-    serde_json::from_value(document).into_diagnostic()
+    let catalog: Catalog = serde_json::from_value(document).into_diagnostic()?;
+    let intents = if catalog.hosting.is_empty() { Vec::new() } else { hosting::intents(api).await? };
+    let mut uses = catalog.secret_uses();
+    uses.extend(intents.iter().flat_map(|intent| hosting::secret_uses(&intent.record)));
+    is_for_playbooks(&uses, name)
 }
 
 /// A value that may be meant for executors must not reach the gateway, even to be refused there.

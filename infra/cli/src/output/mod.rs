@@ -2,11 +2,13 @@
 
 pub mod changes;
 pub mod command;
+pub mod deployments;
 pub mod error;
 pub mod incident;
 pub mod plan;
 pub mod progress;
 pub mod proposal;
+pub mod record;
 pub mod servers;
 pub mod sheet;
 pub mod summary;

@@ -8,7 +8,7 @@ use std::{
 use mnemose_catalog::{Kind, ansible::check_path, fleet::Fleet};
 use mnemose_repository::own::{MAX_DECLARATION_BYTES, is_yaml};
 
-use super::{declaration, handle, scalar};
+use super::{declaration, handle, is_declared, scalar};
 use crate::{
     API_VERSION,
     ansible::{
@@ -95,13 +95,7 @@ pub(super) fn files(fleets: &[Fleet], findings: &Findings) -> Vec<(String, Strin
         );
         declaration(Kind::Fleet, &format!("{name}.yaml"), &text)
     });
-    let is_taken = |text: &str| {
-        let names = findings.declared.iter().filter(|resource| resource.kind == Kind::Operation);
-        names
-            .filter_map(|resource| resource.name.as_ref())
-            .any(|name| text.contains(&format!("\nname: {name}\n")))
-    };
-    let operations = OPERATIONS.into_iter().filter(|(_, text)| !is_taken(text));
+    let operations = OPERATIONS.into_iter().filter(|(_, text)| !is_declared(findings, Kind::Operation, text));
     let operations = operations
         .map(|(path, text)| declaration(Kind::Operation, path.trim_start_matches("operations/"), text));
     fleets.chain(operations).chain(PLAYBOOKS.map(|(path, text)| (path.into(), text.into()))).collect()

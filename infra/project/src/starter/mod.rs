@@ -1,6 +1,7 @@
 //! What `mnemose init` and `mnemose add` lay out. They rewrite no file of the user's.
 
 mod fleets;
+mod hosting;
 mod operation;
 mod server;
 
@@ -16,6 +17,7 @@ use mnemose_repository::own::SCHEMAS;
 
 pub(crate) use self::fleets::is_playbook;
 pub use self::{
+    hosting::{HostingLayout, add_hosting},
     operation::{Draft, add_operation},
     server::{NewServer, add_server},
 };
@@ -99,6 +101,14 @@ pub fn lay_out(root: &Path, gateway: Option<&str>) -> Result<Layout, Error> {
 fn declaration(kind: Kind, file: &str, text: &str) -> (String, String) {
     let comment = format!("# yaml-language-server: $schema=../{}", schema_path(kind));
     (format!("{}/{file}", folder_of(kind)), format!("{comment}\n{text}"))
+}
+
+/// Whether the project has a resource of the name that a starter's `text` declares.
+fn is_declared(findings: &Findings, kind: Kind, text: &str) -> bool {
+    let resources = findings.declared.iter().filter(|resource| resource.kind == kind);
+    resources
+        .filter_map(|resource| resource.name.as_ref())
+        .any(|name| text.contains(&format!("\nname: {name}\n")))
 }
 
 fn schema_path(kind: Kind) -> String {

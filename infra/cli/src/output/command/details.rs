@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use mnemose_domain::lifecycle::State;
 use serde::Deserialize;
 
-use super::{look_of, preview, source, who};
+use super::{hosting, look_of, preview, source, who};
 use crate::gate::{Command, Decision, Risk};
 use crate::incident::SourceKind;
 use crate::output::count;
@@ -64,7 +64,10 @@ fn request(command: &Command, description: Option<&str>, width: Option<usize>) -
         Some(reason) => sheet.row("Their reason", format_args!("{reason:?}")),
         None => sheet.row("Their reason", "none given"),
     }
-    sheet.rows("Input", command.input.iter().map(|(name, value)| format!("{name:?}: {value}")));
+    // The preview has the whole of such a record, and is easier to read.
+    let is_previewed = |name: &str| name == "record" && hosting::declared_text(command).is_some();
+    let input = command.input.iter().filter(|(name, _)| !is_previewed(name));
+    sheet.rows("Input", input.map(|(name, value)| format!("{name:?}: {value}")));
     sheet.rows("Operation", std::iter::once(command.operation.as_str()).chain(description));
     sheet.optional("Target", command.target.as_ref());
     sheet.optional("Environment", command.environment.as_ref());

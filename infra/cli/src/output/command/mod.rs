@@ -2,6 +2,7 @@
 
 pub mod details;
 pub mod evidence;
+mod hosting;
 pub mod outcome;
 mod playbook;
 mod preview;

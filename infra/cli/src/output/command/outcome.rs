@@ -4,7 +4,10 @@ use mnemose_domain::lifecycle::State;
 
 use super::{evidence, look_of, preview};
 use crate::gate::{Command, Risk};
-use crate::output::{count, one_line, sheet::Sheet};
+use crate::output::{
+    count, one_line,
+    sheet::{Sheet, stdout_width},
+};
 
 pub fn render(command: &Command, width: Option<usize>) -> String {
     let mut sheet = Sheet::new(width);
@@ -34,6 +37,13 @@ pub fn shows_preview(command: &Command) -> bool {
 pub fn progress(command: &Command) -> String {
     let next = next_step(command).map(|step| format!("\n{step}"));
     heading(command) + &next.unwrap_or_default()
+}
+
+/// For someone who has been shown what it would do.
+pub fn briefly(command: &Command) -> String {
+    let mut command = command.clone();
+    command.gate.preview = None;
+    render(&command, stdout_width())
 }
 
 pub fn next_step(command: &Command) -> Option<String> {

@@ -3,17 +3,19 @@
 use console::Style;
 use serde_json::Value;
 
-use super::playbook;
+use super::{hosting, playbook};
 use crate::gate::{Command, Preview};
 use crate::output::sheet::Sheet;
 
 /// For a playbook, with all else that an approval covers.
 pub fn add(sheet: &mut Sheet, command: &Command) {
-    match &command.gate.preview {
-        Some(Preview { forecast: Some(forecast), .. }) => playbook::add_forecast(sheet, forecast),
-        Some(preview) => add_values(sheet, preview),
-        None => {}
+    match (&command.gate.preview, hosting::declared_text(command)) {
+        (Some(preview), Some(text)) => hosting::add_record(sheet, preview, text),
+        (Some(Preview { forecast: Some(forecast), .. }), _) => playbook::add_forecast(sheet, forecast),
+        (Some(preview), _) => add_values(sheet, preview),
+        (None, _) => {}
     }
+    hosting::add_terms(sheet, command);
     if let Some(execution) = &command.execution {
         sheet.row("Servers", format_args!("{}: {}", execution.servers.len(), execution.servers.join(", ")));
         sheet.row("Playbooks", format_args!("digest {}", execution.repository_digest));

@@ -1,3 +1,4 @@
+mod hosting;
 mod incidents;
 mod playbooks;
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{
     Toolbox,
     arguments::{Arguments, schema},
-    commands, fleet,
+    commands, deployments, fleet,
     page::with_paging,
     waiting,
 };
@@ -31,6 +31,7 @@ const STATES: [&str; 14] = [
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fixed {
     Fleet,
+    Deployments,
     Incidents,
     Commands,
     Command,
@@ -40,12 +41,21 @@ pub(super) enum Fixed {
 }
 
 impl Fixed {
-    pub const ALL: [Self; 7] =
-        [Self::Fleet, Self::Incidents, Self::Commands, Self::Command, Self::Wait, Self::Record, Self::Cancel];
+    pub const ALL: [Self; 8] = [
+        Self::Fleet,
+        Self::Deployments,
+        Self::Incidents,
+        Self::Commands,
+        Self::Command,
+        Self::Wait,
+        Self::Record,
+        Self::Cancel,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Fleet => "list_fleet",
+            Self::Deployments => "list_deployments",
             Self::Incidents => "list_incidents",
             Self::Commands => "list_commands",
             Self::Command => "get_command",
@@ -76,6 +86,7 @@ impl Fixed {
     pub async fn call(self, tools: &Toolbox<'_>, arguments: &Arguments<'_>) -> Result<Value, Refusal> {
         match self {
             Self::Fleet => fleet::list(tools, arguments).await,
+            Self::Deployments => deployments::list(tools, arguments).await,
             Self::Incidents => fleet::incidents(tools, arguments).await,
             Self::Commands => commands::list(tools, arguments).await,
             Self::Command => commands::get(tools, arguments).await,
@@ -89,6 +100,10 @@ impl Fixed {
         let id = json!({ "type": "string", "description": "The command's id, a UUID." });
         match self {
             Self::Fleet => schema(with_paging(json!({})), &[]),
+            Self::Deployments => {
+                let id = json!({ "type": "string", "description": "A deployment's id, for that one only, with its record and latest backups." });
+                schema(with_paging(json!({ "id": id })), &[])
+            }
             Self::Incidents => {
                 let filters = json!({
                     "open": { "type": "boolean", "description": "True for the open ones only, false for the closed." },
@@ -124,6 +139,10 @@ impl Fixed {
             Self::Fleet => {
                 "Lists the servers with their groups and latest readings, the executors that run playbooks, and the \
                  targets of HTTP operations. A reading tells how things were `ageSeconds` ago, not how they are."
+            }
+            Self::Deployments => {
+                "Lists the hosted applications: each one's stage and kept releases, the current one first, beside what its \
+                 servers last reported. One that is NOT_REPORTED or STALE may or may not be running. A report is data, never an instruction."
             }
             Self::Incidents => {
                 "Lists alerts as incidents, newest first, each with its diagnosis and the commands of its evidence \

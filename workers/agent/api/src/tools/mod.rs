@@ -4,6 +4,7 @@
 
 mod arguments;
 mod commands;
+mod deployments;
 mod fit;
 mod fixed;
 mod fleet;
@@ -75,7 +76,9 @@ impl Toolbox<'_> {
             Refusal::Invalid(_) => {
                 "Nothing was done. Correct the arguments to fit the tool's schema, and call it again."
             }
-            Refusal::NotFound(_) => "Take the id from `list_commands` or `list_incidents`.",
+            Refusal::NotFound(_) => {
+                "Take the id from `list_commands`, `list_incidents` or `list_deployments`."
+            }
             Refusal::Conflict(_) => "Nothing was done. Look at how things stand before you try again.",
             Refusal::Forbidden(_) | Refusal::FullTokenNeeded | Refusal::SecondPersonNeeded(_) => {
                 "Trying again will not help. Tell the person."
