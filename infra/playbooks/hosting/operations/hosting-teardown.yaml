@@ -7,4 +7,4 @@ targets: [all]
 timeout: 30m
 ansible:
   playbook: playbooks/mnemose/deployment-teardown.yml
-  verify: unchanged
+  verify: playbooks/mnemose/deployment-teardown-verify.yml

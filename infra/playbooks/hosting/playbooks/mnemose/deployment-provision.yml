@@ -12,9 +12,11 @@
         tasks_from: resolve
 
     - name: Provide the database and Redis
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: services
         tasks_from: present
+      vars:
+        services_overlap: true
 
     - name: Install the application
       ansible.builtin.import_role:
@@ -81,3 +83,11 @@
       ansible.builtin.import_role:
         name: application
         tasks_from: prune
+
+    - name: Close what only the previous record needed
+      ansible.builtin.include_role:
+        name: services
+        tasks_from: present
+      vars:
+        services_overlap: false
+      when: deployment.previous is not none and deployment.previous != deployment.record

@@ -87,7 +87,8 @@ def signed_headers(key: Path, body: bytes, timestamp: int) -> dict[str, str]:
     with tempfile.NamedTemporaryFile() as content:
         content.write(f"{name}.{timestamp}.".encode() + body)
         content.flush()
-        signature = subprocess.check_output(["openssl", "pkeyutl", "-sign", "-rawin", "-inkey", key, "-in", content.name])
+        sign = ["openssl", "pkeyutl", "-sign", "-rawin", "-inkey", str(key), "-in", content.name]
+        signature = subprocess.check_output(sign)
     return {
         "webhook-id": name,
         "webhook-timestamp": str(timestamp),

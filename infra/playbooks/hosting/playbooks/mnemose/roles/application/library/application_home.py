@@ -6,16 +6,16 @@ import grp
 import json
 import os
 import pwd
+import shutil
 from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.application_change import Change, Refusal, erase, perform, read, run, store
 from ansible.module_utils.application_layout import UV, UV_HOME, UV_VERSION, Layout
 from ansible.module_utils.application_masks import known_secrets
-from ansible.module_utils.application_units import environment_file
+from ansible.module_utils.application_units import SYSTEM_PATH, environment_file
 from ansible.module_utils.basic import AnsibleModule
 
-RUNTIME_PACKAGES = {"python": ["python3-venv"], "node": ["nodejs", "npm"]}
 MAX_MASKS = 200
 
 
@@ -27,7 +27,7 @@ def work(given: dict[str, Any], change: Change) -> dict[str, Any]:
 
     add_user(layout, change)
     add_folders(layout, change)
-    add_packages(["openssl", *RUNTIME_PACKAGES[runtime], *record["packages"]], given["install_environment"], change)
+    add_packages([*runtime_packages(runtime), *record["packages"]], given["install_environment"], change)
     if runtime == "python":
         add_uv(given["install_environment"], change)
 
@@ -71,6 +71,14 @@ def add_folders(layout: Layout, change: Change) -> None:
     if not change.check_mode:
         layout.settings.parent.mkdir(parents=True, exist_ok=True)
         layout.settings.mkdir(mode=0o700, exist_ok=True)
+
+
+def runtime_packages(runtime: str) -> list[str]:
+    reporting = ["ca-certificates", "openssl"]
+    if runtime == "python":
+        return [*reporting, "python3-venv"]
+    # A team may have installed a newer Node than Debian's.
+    return reporting if shutil.which("npm", path=SYSTEM_PATH) else [*reporting, "nodejs", "npm"]
 
 
 def add_packages(wanted: list[str], environment: dict[str, Any], change: Change) -> None:

@@ -23,7 +23,7 @@ class Change:
 
     def will(self, deed: str) -> bool:
         """Notes a deed, and says whether to do it."""
-        self.diffs.append({"prepared": deed})
+        self.diffs.append({"prepared": deed + "\n"})
         return not self.check_mode
 
     def write(self, path: Path, text: str, mode: int = 0o600, summary: str | None = None) -> bool:
@@ -32,7 +32,8 @@ class Change:
         if before == text and path.stat().st_mode & 0o777 == mode:
             return False
         headers = {"before_header": str(path), "after_header": str(path)}
-        self.diffs.append({"prepared": summary} if summary else {"before": before or "", "after": text, **headers})
+        whole = {"before": before or "", "after": text, **headers}
+        self.diffs.append({"prepared": summary + "\n"} if summary else whole)
         if not self.check_mode:
             store(path, text, mode)
         return True

@@ -6,7 +6,7 @@
     quiet: true
 
 - name: Settle the commit
-  when: deployment.release is none
+  when: deployment.ref is not none and ansible_check_mode
   block:
     - name: Resolve the ref
       application_source:

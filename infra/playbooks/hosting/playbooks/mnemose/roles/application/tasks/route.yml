@@ -5,4 +5,4 @@
     tasks_from: route
   vars:
     web_drained: "{{ application_web_servers | reject('in', application_serving) | list if application_serving else [] }}"
-  when: application_web_servers | length > 1
+  when: inventory_hostname == deployment.record.web.server | default(none)

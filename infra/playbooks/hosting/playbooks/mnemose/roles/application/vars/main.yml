@@ -8,7 +8,8 @@ application_faces_nginx: >-
   {{ inventory_hostname in application_web_servers and inventory_hostname != deployment.record.web.server }}
 # In a preview, a ref has been resolved here.
 application_commit: >-
-  {{ deployment.current if application_returns | default(false) else deployment.release or application_resolved.commit }}
+  {{ deployment.current if application_returns | default(false)
+     else application_resolved.commit | default(deployment.release) }}
 application_surveys: >-
   {{ application_servers | map('extract', hostvars) | map(attribute='application_survey', default={}) | list }}
 application_secret_names: "{{ deployment.record.secrets | list }}"
