@@ -33,8 +33,7 @@ def render(ports: list[object]) -> str:
         "udp sport 547 udp dport 546",
         *dict.fromkeys(map(port_rule, ports)),
     ]
-    rules = [*(f"{match} accept" for match in accepted), "drop"]
-    return NOTICE + "".join(firewall.rule("baseline", text) for text in rules)
+    return NOTICE + "".join(firewall.rule("baseline", f"{match} accept") for match in accepted) + firewall.DROP_THE_REST
 
 
 def sshd_settings(host: Host, us: session.Session) -> list[list[str]]:
@@ -99,7 +98,9 @@ def harden(host: Host, open_ports: list[object], closed_ports: list[object], und
     try:
         if host.write(SSHD_SETTINGS, text) | allows_passwords(settings) and host.acts:
             if allows_passwords(sshd_settings(host, us)):
-                raise HostError(f"sshd would still take passwords: it must read {SSHD_SETTINGS} before any other setting")
+                raise HostError(
+                    f"sshd would still take passwords: it must read {SSHD_SETTINGS} before any other setting"
+                )
             host.run("systemctl", "try-reload-or-restart", "ssh.service")
         firewall.set_rules(host, RULES, rules)
     except HostError:

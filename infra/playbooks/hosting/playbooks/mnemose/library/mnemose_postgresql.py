@@ -78,12 +78,13 @@ def present(host: Host, deployment: str, name: str, address: str | None, clients
         cluster = Cluster.find(host)
         if cluster is None:
             raise HostError("PostgreSQL is installed and has no cluster; make one with pg_createcluster")
-        cluster.configure(mark, rules, address, sets_addresses=True)
+        cluster.listen(address, cluster.admit(mark, rules))
     if not cluster.is_up():
         if not host.announce(f"start {cluster.unit}"):
             return {"is_public": False}
         host.run("systemctl", "unmask", "--runtime", *HELD)
-        host.run("systemctl", "start", "postgresql.service", cluster.unit)
+        host.run("systemctl", "enable", "--now", "postgresql.service")
+        host.run("systemctl", "start", cluster.unit)
 
     found, theirs = look_up(cluster, name), cluster.addresses_of_others()
     refuse_unless_ours(found, name, mark)
@@ -91,9 +92,9 @@ def present(host: Host, deployment: str, name: str, address: str | None, clients
         raise HostError("other servers reach PostgreSQL only by TLS; set `ssl = on` in its postgresql.conf")
     if address and theirs and not theirs & {"*", "::" if ":" in address else "0.0.0.0", address}:
         raise HostError(f"PostgreSQL's listen_addresses is a setting of yours; add {address} to it")
-    cluster.configure(mark, rules, address, sets_addresses=not theirs)
+    has_clients = cluster.admit(mark, rules)
     if not theirs:
-        cluster.restart_if_moved()
+        cluster.listen(address, has_clients)
     create(host, cluster, found, deployment, name)
     return {"is_public": bool(theirs)}
 
@@ -108,9 +109,9 @@ def absent(host: Host, deployment: str, name: str) -> None:
             cluster.execute(f'DROP DATABASE "{name}" WITH (FORCE)')
         if "role" in ours and host.announce(f"drop the role {name}"):
             cluster.execute(f'DROP DATABASE IF EXISTS "{name} (new)"; DROP ROLE "{name}"')
-        cluster.configure(mark, [], None, sets_addresses=not theirs)
+        has_clients = cluster.admit(mark, [])
         if not theirs:
-            cluster.restart_if_moved()
+            cluster.listen(None, has_clients)
     forget(host, deployment, "postgresql")
 
 

@@ -51,7 +51,9 @@ def probe(path: Path, names: list[str]) -> None:
             raise HostError(f"{place} turns this server away")
 
 
-def converge(host: Host, deployment: str, state: str, names: list[str], urls: dict[str, str], passwords: dict[str, str]) -> None:
+def converge(
+    host: Host, deployment: str, state: str, names: list[str], urls: dict[str, str], passwords: dict[str, str]
+) -> None:
     path = Path("/etc/mnemose/apps", deployment, "services.env")
     if state == "reachable":
         probe(path, names)

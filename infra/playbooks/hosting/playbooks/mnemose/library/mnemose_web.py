@@ -22,7 +22,8 @@ def publish(host: Host, site: Site, drain_seconds: int = 0) -> None:
         settings_of(site.deployment): render(site, nginx.has_ipv6()),
         settings_of(site.deployment, ".challenges"): None,
     }
-    nginx.apply(host, files, site.domain, drain_seconds)
+    # It is remembered last, so a run that was cut short before the reload is made good.
+    nginx.apply(host, files, site.domain, drain_seconds, is_due=recall(site.deployment) != site)
     if host.acts:
         remember(site)
 

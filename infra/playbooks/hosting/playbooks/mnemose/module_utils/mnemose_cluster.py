@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.mnemose_host import NOTICE, Host, HostError, read, with_block
+from ansible.module_utils.mnemose_host import NOTICE, Host, HostError, read, split_block, with_block
 
 PORT = 5432
 HELD = ("postgresql.service", "postgresql@.service")
@@ -24,6 +25,11 @@ def access_rules(name: str, clients: list[str]) -> list[str]:
         *(f"hostssl {pair} {ip_network(client)} scram-sha-256" for client in clients),
         f'host all "{name}" all reject',
     ]
+
+
+def lines_of_ours(access: str) -> list[str]:
+    blocks = re.findall(r"^# BEGIN (mnemose:\S+)", access, re.MULTILINE)
+    return [line for block in blocks for line in split_block(access, block)[0]]
 
 
 class Cluster:
@@ -62,25 +68,27 @@ class Cluster:
             return set()
         return {address.strip() for address in found["setting"].split(",")} - LOOPBACK - {""}
 
-    def configure(self, block: str, rules: list[str], address: str | None, sets_addresses: bool) -> None:
-        """Each deployment has a block in pg_hba.conf. The address is listened on while any of them needs it."""
+    def admit(self, block: str, rules: list[str]) -> bool:
+        """Each deployment has a block in pg_hba.conf. Says whether any of them admits another server."""
         access = with_block(read(self.access) or "", block, rules)
         if self.host.write(self.access, access) and self.host.acts and self.is_up():
             self.execute("SELECT pg_reload_conf()")
-        if not sets_addresses:
-            return
-        if address:
-            self.host.write_unit(f"{self.unit}.d/mnemose.conf", AFTER_NETWORK)
-            self.host.write(self.settings, f"{NOTICE}listen_addresses = 'localhost,{address}'\n")
-        elif '\nhostssl "' not in access:
-            self.host.write_unit(f"{self.unit}.d/mnemose.conf", None)
-            self.host.write(self.settings, None)
+        return any(line.startswith("hostssl") for line in lines_of_ours(access))
 
-    def restart_if_moved(self) -> None:
-        """Judged by the running server, so that a run which was cut short is made good."""
-        wanted = (read(self.settings) or "'localhost'").split("'")[1]
-        running = self.execute("SHOW listen_addresses").strip()
-        if running == wanted or (wanted == "localhost" and running in LOOPBACK):
-            return
-        if self.host.announce(f"restart PostgreSQL, for every database on this server, to listen on {wanted}"):
+    def listen(self, address: str | None, is_needed: bool) -> None:
+        """With no address, it keeps the one that another deployment needs."""
+        text = f"{NOTICE}listen_addresses = 'localhost,{address}'\n" if address else read(self.settings)
+        text = text if is_needed else None
+        self.host.write_unit(f"{self.unit}.d/mnemose.conf", text and AFTER_NETWORK)
+        self.host.write(self.settings, text)
+        wanted = text.split("'")[1] if text else "localhost"
+
+        def has_taken() -> bool:
+            running = {part.strip() for part in self.execute("SHOW listen_addresses").split(",")}
+            return running - LOOPBACK - {""} == set(wanted.split(",")) - LOOPBACK
+
+        restart = f"restart PostgreSQL, for every database on this server, to listen on {wanted}"
+        if self.is_up() and not has_taken() and self.host.announce(restart):
             self.host.run("systemctl", "restart", self.unit)
+            if not has_taken():
+                raise HostError(f"another setting of listen_addresses overrides {self.settings}; remove it")

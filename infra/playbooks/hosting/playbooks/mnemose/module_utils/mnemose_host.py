@@ -98,9 +98,7 @@ class Host:
         if before == text:
             return False
         name = str(path)
-        self.changes.append(
-            {"before": before or "", "after": text or "", "before_header": name, "after_header": name}
-        )
+        self.changes.append({"before": before or "", "after": text or "", "before_header": name, "after_header": name})
         if self.acts:
             store(path, text, mode)
         return True

@@ -14,6 +14,7 @@ TABLE = Path("/etc/mnemose/firewall.nft")
 RULES = Path("/etc/mnemose/firewall.d")
 UNIT = "mnemose-firewall.service"
 NFT = "/usr/sbin/nft"
+DROP_THE_REST = "add chain inet mnemose input { type filter hook input priority filter; policy drop; }\n"
 
 TABLE_TEXT = f"""{NOTICE}table inet mnemose
 delete table inet mnemose
@@ -77,11 +78,13 @@ def prepare(host: Host) -> None:
 
 
 def is_loaded(host: Host, path: Path) -> bool:
-    """Whether the kernel has the ports that the file names."""
+    """Whether the kernel has the ports and the policy that the file names."""
     if not Path(NFT).exists():
         return False
     status, loaded, _ = host.attempt(NFT, "--numeric", "list", "table", "inet", "mnemose")
-    return status == 0 and ports_in(read(path)) <= ports_in(loaded)
+    rules = read(path) or ""
+    has_policy = "policy drop" in loaded or DROP_THE_REST not in rules
+    return status == 0 and has_policy and ports_in(rules) <= ports_in(loaded)
 
 
 def set_rules(host: Host, path: Path, rules: str | None) -> None:

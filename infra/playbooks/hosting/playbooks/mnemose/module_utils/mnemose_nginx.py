@@ -76,11 +76,13 @@ def shared_text(files: dict[Path, str | None]) -> str:
     return render_shared(theirs, any("listen 443" in text for text in ours.values()), has_ipv6())
 
 
-def apply(host: Host, files: dict[Path, str | None], domain: str | None, drain_seconds: int = 0) -> None:
+def apply(
+    host: Host, files: dict[Path, str | None], domain: str | None, drain_seconds: int = 0, is_due: bool = False
+) -> None:
     files = {**files, SHARED: shared_text(files)}
     with host.restoring(*files):
         differences = [host.write(path, text) for path, text in files.items()]
-        if any(differences) and host.acts:
+        if (is_due or any(differences)) and host.acts:
             status, _, said = host.attempt("/usr/sbin/nginx", "-t")
             if status != 0:
                 raise HostError(f"nginx refuses the settings, and keeps those that it had: {said.strip()}")

@@ -5,10 +5,10 @@
     - name: Drop the database, if it is ours
       mnemose_postgresql:
         deployment: "{{ deployment.id }}"
-        name: "{{ services_record.database.name }}"
+        name: "{{ deployment.record.database.name }}"
         state: absent
       register: services_database_left
-      when: services_record | mnemose_runs('database', inventory_hostname)
+      when: deployment.record | mnemose_runs('database', inventory_hostname)
 
     # On every server, since one that it was moved from has kept its data.
     - name: Remove Redis and its data

@@ -10,7 +10,7 @@
     - name: Check that the database's name is free, or ours
       mnemose_postgresql: &database
         deployment: "{{ deployment.id }}"
-        name: "{{ services_record.database.name }}"
+        name: "{{ deployment.record.database.name }}"
         address: "{{ services_here.address }}"
         clients: "{{ services_here.clients }}"
       check_mode: true
@@ -31,7 +31,7 @@
     - name: Set up Redis
       mnemose_redis:
         deployment: "{{ deployment.id }}"
-        port: "{{ services_record.redis.port }}"
+        port: "{{ deployment.record.redis.port }}"
         address: "{{ services_here.address }}"
       when: services_here.redis
 
@@ -48,13 +48,13 @@
         deployment: "{{ deployment.id }}"
         state: "{{ 'present' if services_here.is_client else 'absent' }}"
         urls: "{{ services_here.urls }}"
-        passwords: "{{ services_record | mnemose_passwords_of(hostvars) if services_here.is_client else {} }}"
-      when: services_here.is_client or (services_previous is mapping and not services_overlap)
+        passwords: "{{ deployment.record | mnemose_passwords_of(hostvars) if services_here.is_client else {} }}"
+      when: services_here.is_client or (deployment.previous is mapping and not services_overlap)
 
     - name: Stop the Redis that the record no longer has here, and keep its data
       mnemose_redis:
         deployment: "{{ deployment.id }}"
         state: retired
       when:
-        - services_previous | mnemose_runs('redis', inventory_hostname)
+        - deployment.previous | mnemose_runs('redis', inventory_hostname)
         - not services_here.redis and not services_overlap

@@ -3,7 +3,7 @@
   mnemose_service_urls:
     deployment: "{{ deployment.id }}"
     state: reachable
-    names: "{{ services_record | mnemose_service_variables(inventory_hostname) }}"
+    names: "{{ deployment.record | mnemose_service_variables(inventory_hostname) }}"
   become: true
   when: deployment.action != 'teardown'
 

@@ -1,7 +1,4 @@
 ---
-# A playbook that undoes a provisioning gives these two the other way round.
-web_record: "{{ deployment.record }}"
-web_previous: "{{ deployment.previous | default(none) }}"
 web_max_body_size: 25m
 # For `route`: the servers that get no requests, and how long those under way have to finish.
 web_drained: []

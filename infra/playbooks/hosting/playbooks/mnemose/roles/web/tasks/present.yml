@@ -7,10 +7,10 @@
   mnemose_web:
     deployment: "{{ deployment.id }}"
     state: present
-    domain: "{{ web_record.web.domain }}"
-    upstream: "{{ web_record | mnemose_upstream_of(hostvars) }}"
+    domain: "{{ deployment.record.web.domain }}"
+    upstream: "{{ deployment.record | mnemose_upstream_of(hostvars) }}"
     max_body_size: "{{ web_max_body_size | string }}"
-    tls: "{{ web_record.web.tls }}"
+    tls: "{{ deployment.record.web.tls }}"
     acme: "{{ web_acme }}"
   become: true
   any_errors_fatal: true
@@ -21,4 +21,4 @@
     deployment: "{{ deployment.id }}"
     state: absent
   become: true
-  when: web_previous | mnemose_runs('web', inventory_hostname) and not web_is_here
+  when: deployment.previous | mnemose_runs('web', inventory_hostname) and not web_is_here

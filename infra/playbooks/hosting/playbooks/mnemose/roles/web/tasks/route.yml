@@ -6,6 +6,6 @@
     drained: "{{ web_drained }}"
     drain_seconds: "{{ web_drain_seconds }}"
   become: true
-  delegate_to: "{{ web_record.web.server | default(inventory_hostname) }}"
+  delegate_to: "{{ deployment.record.web.server | default(inventory_hostname) }}"
   throttle: 1
-  when: web_record.web is defined
+  when: deployment.record.web is defined

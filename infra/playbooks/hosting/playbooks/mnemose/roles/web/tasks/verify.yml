@@ -2,7 +2,7 @@
 - name: Check what the domain answers
   mnemose_web_answer:
     deployment: "{{ deployment.id }}"
-    domain: "{{ web_record.web.domain }}"
+    domain: "{{ deployment.record.web.domain }}"
     expected: "{{ 'notice' if web_shows_notice else 'application' }}"
   become: true
   when: web_is_here and deployment.action != 'teardown'

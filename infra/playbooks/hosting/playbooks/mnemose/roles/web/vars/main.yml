@@ -1,5 +1,5 @@
 ---
-web_is_here: "{{ web_record | mnemose_runs('web', inventory_hostname) }}"
+web_is_here: "{{ deployment.record | mnemose_runs('web', inventory_hostname) }}"
 web_acme:
   directory: "{{ acme_directory | default('https://acme-v02.api.letsencrypt.org/directory') }}"
   email: "{{ acme_email | default('') }}"
