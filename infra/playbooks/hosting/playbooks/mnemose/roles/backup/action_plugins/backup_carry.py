@@ -36,7 +36,8 @@ class ActionModule(ActionBase):
             return run_module()
         user = int(self._shell("id -u", become=False).split()[-1])
         try:
-            self._shell(f"rm -rf {folder} && install -d -m 700 -o {user} {folder} && install -m 600 -o {user} /dev/null {file}")
+            install = f"install -o {user}"
+            self._shell(f"rm -rf {folder} && {install} -m 700 -d {folder} && {install} -m 600 /dev/null {file}")
             if "send" in given:
                 self._connection.put_file(str(local), remote)
             result = run_module()

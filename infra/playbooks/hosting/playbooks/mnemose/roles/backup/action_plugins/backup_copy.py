@@ -28,7 +28,7 @@ class DamageError(Exception):
 
 
 class ActionModule(ActionBase):
-    """With `seal`, the parts in `PATH.partial` become the copy. It gives the `manifest`, and the `finding` to report."""
+    """With `seal`, the parts in `PATH.partial` become the copy. It gives the `manifest` and the `finding`."""
 
     _VALID_ARGS = frozenset(("path", "seal", "sha256", "read_back"))
     _requires_connection = False

@@ -11,15 +11,24 @@ from typing import Any
 from ansible.module_utils import backup_postgres as postgres
 from ansible.module_utils.basic import AnsibleModule
 
-# No snapshot hides a TRUNCATE, so the tables are locked against one from the start.
+# No snapshot hides a TRUNCATE, so the tables are locked against one before it is taken.
 HOLD = f"""
+    SELECT string_agg('ONLY ' || name, ', ') AS tables FROM ({postgres.TABLES}) found (name) \\gset
     BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-    DO $$ DECLARE name text; BEGIN
-        FOR name IN {postgres.TABLES} LOOP EXECUTE 'LOCK ONLY ' || name || ' IN ACCESS SHARE MODE'; END LOOP;
-    END $$;
+    LOCK :tables IN ACCESS SHARE MODE;
     SELECT pg_export_snapshot();
 """
-ATTEMPTS = 3
+ATTEMPTS = 10
+
+
+class ContentionError(postgres.PostgresError):
+    """A TRUNCATE or a change of schema came between the holder's locks and pg_dump's."""
+
+
+def failure(complaint: str) -> postgres.PostgresError:
+    if "LOCK TABLE" in complaint or "deadlock" in complaint:
+        return ContentionError(f"its tables are truncated or altered too often; suspend it first. {complaint.strip()}")
+    return postgres.PostgresError(complaint.strip())
 
 
 def dump(name: str, path: Path) -> dict[str, int]:
@@ -29,22 +38,22 @@ def dump(name: str, path: Path) -> dict[str, int]:
         holder.stdin.flush()
         snapshot = holder.stdout.readline().strip()
         if not snapshot:
-            raise postgres.PostgresError(holder.stderr.read().strip())
+            raise failure(holder.stderr.read())
         # A change of schema that waits for the holder would keep pg_dump waiting for ever.
-        command = ["pg_dump", "--format=custom", f"--snapshot={snapshot}", "--lock-wait-timeout=5s", name]
+        command = ["pg_dump", "--format=custom", f"--snapshot={snapshot}", "--lock-wait-timeout=1s", name]
         with path.open("wb") as file:
             done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, check=False, **postgres.as_postgres())
         if done.returncode:
-            raise postgres.PostgresError(done.stderr.strip())
+            raise failure(done.stderr)
         counts, complaint = holder.communicate(postgres.COUNT)
         if holder.returncode:
-            raise postgres.PostgresError(complaint.strip())
+            raise failure(complaint)
         return json.loads(counts)
 
 
 def dump_patiently(name: str, path: Path) -> dict[str, int]:
     for _ in range(ATTEMPTS - 1):
-        with suppress(postgres.PostgresError):
+        with suppress(ContentionError):
             return dump(name, path)
     return dump(name, path)
 

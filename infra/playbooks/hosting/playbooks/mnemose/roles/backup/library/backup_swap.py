@@ -1,6 +1,7 @@
 """The steps by which restored data takes the place of a deployment's own on one server.
 
-`check` refuses what could not be swapped, `swap` sets the old data aside, `undo` brings it back, and `settle` deletes it.
+`check` refuses what could not be swapped, `swap` sets the old data aside, `undo` brings it back,
+and `settle` deletes it.
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ def perform(module: AnsibleModule) -> dict[str, Any]:
             place.check()
         return {"swapped": all(place.is_swapped() for place in places)}
     if step == "undo" and settled.exists() and settled.read_text() == command:
-        module.fail_json(msg="the restore had verified, and the old data on this server is deleted")
+        return {"settled": True}
     changed = step != "undo" or any(place.is_swapped() for place in places)
     if not module.check_mode:
         if step == "settle":

@@ -14,8 +14,9 @@ PSQL = ["psql", "--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=
 # A database's owner can give it settings, and none of those may reach a superuser's session.
 OPTIONS = (
     "-c search_path=pg_catalog,pg_temp -c role=none -c statement_timeout=0 -c client_min_messages=error "
-    "-c idle_in_transaction_session_timeout=0 -c standard_conforming_strings=on"
+    "-c idle_in_transaction_session_timeout=0 -c standard_conforming_strings=on -c client_encoding=UTF8"
 )
+SERVER_TROUBLE = ("connection to", "closed the connection", "terminating connection", "No space left", "out of memory")
 TABLES = """
     SELECT format('%I.%I', nspname, relname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     WHERE relkind = 'r' AND relpersistence <> 't' AND nspname !~ '^pg_' AND nspname <> 'information_schema'
@@ -45,7 +46,7 @@ class DumpError(Exception):
 
 def as_postgres(**variables: str) -> dict[str, Any]:
     """The arguments with which `subprocess` runs one of PostgreSQL's programs."""
-    environment = {"PATH": "/usr/bin:/bin", "LC_ALL": "C.UTF-8", "PGCLIENTENCODING": "UTF8", "PGOPTIONS": OPTIONS}
+    environment = {"PATH": "/usr/bin:/bin", "LC_ALL": "C.UTF-8", "PGPORT": "5432", "PGOPTIONS": OPTIONS}
     identity = {"user": "postgres", "group": "postgres", "extra_groups": []}
     return {**identity, "cwd": "/", "env": environment | variables, "encoding": "utf-8", "errors": "replace"}
 
@@ -115,7 +116,7 @@ def load(dump: IO[bytes], into: str, owner: str, locale: dict[str, str]) -> dict
     if done.returncode:
         # The lines after the first can quote rows.
         cause = done.stderr.strip().partition("\n")[0]
-        is_the_servers = any(sign in cause for sign in ("connection", "No space left", "out of memory"))
+        is_the_servers = any(sign in cause for sign in SERVER_TROUBLE)
         raise PostgresError(cause) if is_the_servers or done.returncode < 0 else DumpError(cause)
     return json.loads(sql(COUNT, into))
 
@@ -133,13 +134,12 @@ def difference(dumped: dict[str, int], restored: dict[str, int]) -> str | None:
 def _loader(owner: str) -> Iterator[dict[str, str]]:
     """A login with the owner's rights. A dump runs the application's code, which could undo a mere SET ROLE."""
     name, password = f"{owner}-loader", secrets.token_hex(24)
-    port = sql(f"""
+    sql(f"""
         SET log_statement = none; SET log_min_duration_statement = -1; SET log_min_error_statement = panic;
         CREATE ROLE {identifier(name)} LOGIN PASSWORD '{password}' IN ROLE {identifier(owner)};
-        SHOW port;
     """)
     try:
-        yield {"PGHOST": "127.0.0.1", "PGPORT": port, "PGUSER": name, "PGPASSWORD": password}
+        yield {"PGHOST": "127.0.0.1", "PGUSER": name, "PGPASSWORD": password}
     finally:
         sql(_dropping_loader(owner))
 

@@ -14,7 +14,7 @@
 
 - name: Say which archives no server takes
   ansible.builtin.debug:
-    msg: The volumes of {{ backup_servers_gone | join(', ') }} are not restored. They stay in {{ deployment.backup['copy'] }}.
+    msg: The volumes of {{ backup_servers_gone | join(', ') }} are not restored. They stay in the backup's copy.
   changed_when: true
   when:
     - backup_has_database and backup_servers_gone | length > 0

@@ -10,13 +10,19 @@
   register: backup_found
   when: backup_holds_data
 
+- name: Leave a restore alone once any old data is deleted
+  ansible.builtin.assert:
+    that: backup_findings | selectattr('settled', 'defined') | list | length == 0
+    fail_msg: The restore had verified, and old data is deleted already. The restored data stays.
+    quiet: true
+
 - name: Stop the application
   ansible.builtin.include_role:
     name: application
     tasks_from: stop
   when:
     - deployment.stage == 'live'
-    - ansible_play_hosts | map('extract', hostvars, 'backup_found') | select('changed') | list | length > 0
+    - backup_findings | select('changed') | list | length > 0
 
 - name: Put the old data back, and delete what was restored
   backup_swap:

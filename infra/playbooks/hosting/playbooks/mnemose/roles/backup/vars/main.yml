@@ -19,3 +19,4 @@ backup_archive: >-
 backup_restored_volumes: "{{ deployment.record.storage.volumes | select('in', backup_archive.volumes | default([])) | list }}"
 backup_own_database: "{{ deployment.record.database.name if backup_has_database else '' }}"
 backup_holds_data: "{{ backup_has_database or inventory_hostname in backup_volume_servers }}"
+backup_findings: "{{ ansible_play_hosts | map('extract', hostvars, 'backup_found') | list }}"
