@@ -1,11 +1,17 @@
-"""Lets the Python of the baseline, services and web roles be imported as Ansible would have it."""
+"""Lets the Python of the baseline, services and web roles be imported by its names in Ansible, without Ansible."""
 
 import sys
 from pathlib import Path
-
-import ansible.module_utils
+from types import ModuleType
 
 TOP = Path(__file__).resolve().parents[2] / "infra/playbooks/hosting/playbooks/mnemose"
 ROLES = [TOP / "roles" / name for name in ("baseline", "services", "web")]
-ansible.module_utils.__path__ += [str(folder / "module_utils") for folder in (TOP, *ROLES)]
+STAND_INS = {
+    "ansible": {"__path__": []},
+    "ansible.errors": {"AnsibleFilterError": type("AnsibleFilterError", (Exception,), {})},
+    "ansible.module_utils": {"__path__": [str(folder / "module_utils") for folder in (TOP, *ROLES)]},
+    "ansible.module_utils.basic": {"AnsibleModule": None},
+}
+for name, members in STAND_INS.items():
+    vars(sys.modules.setdefault(name, ModuleType(name))).update(members)
 sys.path += [str(TOP / "filter_plugins"), *(str(role / "library") for role in ROLES)]
