@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 import shutil
 from typing import Any
 
-from ansible.module_utils.application_change import Change, Refusal, erase, perform, read, store
+from ansible.module_utils.application_change import Change, Refusal, erase, perform, read, run, store
 from ansible.module_utils.application_health import status
 from ansible.module_utils.application_job import run_job
 from ansible.module_utils.application_layout import UV, Layout
@@ -35,7 +34,12 @@ def survey(layout: Layout, given: dict[str, Any], _change: Change) -> dict[str, 
     is_down = any(
         not (layout.started / name).exists() or status(layout.unit(name))["ActiveState"] != "active" for name in web
     )
-    return {"installed": is_installed, "migrated": (layout.migrated / release).exists(), "down": is_down}
+    return {
+        "installed": is_installed,
+        "migrated": (layout.migrated / release).exists(),
+        "current": layout.current_release() == release,
+        "down": is_down,
+    }
 
 
 def install(layout: Layout, given: dict[str, Any], change: Change) -> None:
@@ -57,7 +61,7 @@ def install(layout: Layout, given: dict[str, Any], change: Change) -> None:
         run_job(layout, "unpacking", [*settings, f"StandardInput=file:{layout.incoming}"], ["tar", "-xzf", "-"])
         settings += [f"Environment={quoted(f'{name}={value}')}" for name, value in given["install_environment"].items()]
         run_job(layout, "installing the dependencies", settings, INSTALLERS[layout.record["source"]["runtime"]])
-        os.sync()
+        run(["sync", "--file-system", layout.releases])
         store(mark, json.dumps({"format": 1, "sha256": digest, "recipe": recipe(layout)}))
     finally:
         erase(layout.incoming)

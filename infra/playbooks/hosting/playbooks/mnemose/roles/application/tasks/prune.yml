@@ -4,4 +4,7 @@
     record: "{{ deployment.record }}"
     server: "{{ inventory_hostname }}"
     state: pruned
-    keep: "{{ ([application_commit] + deployment.keep | reject('eq', application_commit) | list)[:deployment.record.storage.keepReleases] }}"
+    keep: "{{ application_newest_first[: deployment.record.storage.keepReleases] }}"
+  vars:
+    # In a preview, `keep` lacks the ref's commit.
+    application_newest_first: "{{ [application_commit] + deployment.keep | reject('eq', application_commit) | list }}"

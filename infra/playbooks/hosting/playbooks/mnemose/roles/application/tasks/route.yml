@@ -5,4 +5,4 @@
     tasks_from: route
   vars:
     web_drained: "{{ application_web_servers | reject('in', application_serving) | list if application_serving else [] }}"
-  when: inventory_hostname == deployment.record.web.server | default(none)
+  when: inventory_hostname == deployment.record.web.server | default(none) and not ansible_check_mode

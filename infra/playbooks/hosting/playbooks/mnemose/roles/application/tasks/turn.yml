@@ -16,6 +16,7 @@
       register: application_foreseen
       check_mode: true
       changed_when: false
+      when: application_survey.current
 
     - name: Take the server out of the upstream
       ansible.builtin.include_role:
@@ -24,7 +25,9 @@
       vars:
         web_drained: >-
           {{ application_web_servers | reject('in', application_serving | reject('eq', inventory_hostname) | list) | list }}
-      when: deployment.record.web.component in application_foreseen.restarted | default([])
+      when: >-
+        not application_survey.current
+        or deployment.record.web.component in application_foreseen.restarted | default([])
 
 - name: Switch
   ansible.builtin.import_tasks: switch.yml
