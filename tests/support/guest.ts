@@ -44,6 +44,8 @@ export async function startGuest({ files = {}, binds = {}, network }: Options = 
   });
 
   const options = Object.entries(binds).map(([inside, outside]) => `--bind-ro=${outside}:${inside}`);
+  // For a firewall, in the guest's own namespace.
+  if (network) options.push("--capability=CAP_NET_ADMIN");
   const script = join(import.meta.dirname, "guest.sh");
   const keeper = start("bash", [script, name, image, cwd, ...options], { cwd, leader: true });
   const [, nspawn] = await keeper.said("stdout", /^nspawn (\d+)\n/);
