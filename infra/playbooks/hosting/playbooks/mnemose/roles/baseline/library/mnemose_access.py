@@ -28,7 +28,8 @@ def port_rule(entry: object) -> str:
 
 def render(ports: list[object]) -> str:
     accepted = [
-        "meta l4proto { icmp, ipv6-icmp }",
+        # ICMP and ICMPv6 by number, since a minimal server has no /etc/protocols.
+        "meta l4proto { 1, 58 }",
         "udp sport 67 udp dport 68",
         "udp sport 547 udp dport 546",
         *dict.fromkeys(map(port_rule, ports)),
