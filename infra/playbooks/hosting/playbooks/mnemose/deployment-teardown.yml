@@ -21,6 +21,11 @@
         name: application
         tasks_from: absent
 
+    - name: Remove what a killed backup or restore left
+      ansible.builtin.import_role:
+        name: backup
+        tasks_from: absent
+
     - name: Remove the database and Redis
       ansible.builtin.import_role:
         name: services
