@@ -34,6 +34,7 @@ cd "$work/source/$1"
 shift
 HOME="$work/home" timeout --kill-after=10 20m "$@" </dev/null >&2 &
 build=$!
+trap 'kill -s KILL -- "-$build"; exit 1' TERM INT HUP
 status=0
 wait "$build" || status=$?
 kill -s KILL -- "-$build" 2>/dev/null || true

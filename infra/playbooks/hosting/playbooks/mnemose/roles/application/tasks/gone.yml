@@ -6,4 +6,9 @@
     state: absent
   check_mode: true
   register: application_left
-  failed_when: application_left is changed or application_left is failed
+
+- name: Check that nothing is left
+  ansible.builtin.assert:
+    that: application_left is not changed
+    fail_msg: "Still to do:\n{{ application_left.diff | map(attribute='prepared') | join }}"
+    quiet: true
