@@ -26,6 +26,11 @@ export default defineConfig({
       { extends: true, test: { name: "clouds", include: NEED_MOTO } },
       { extends: true, test: { name: "package", include: PACKAGE } },
       { extends: true, test: { name: "servers", include: ["servers/*.test.ts"], maxConcurrency: 10 } },
+      // Each step rests on the one before, so the first failure ends it.
+      {
+        extends: true,
+        test: { name: "hosting", include: ["hosting/*.test.ts"], testTimeout: 600_000, bail: 1 },
+      },
       { extends: true, test: { name: "bench", include: ["bench/*.test.ts"], testTimeout: 600_000 } },
     ],
   },

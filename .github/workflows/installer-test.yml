@@ -43,8 +43,8 @@ jobs:
       - uses: ./.github/actions/prepare
       - run: sudo apt-get update && sudo apt-get install --yes debootstrap debian-archive-keyring systemd-container
       - run: npm run build
-      # The guest needs root, whose tools go into a cache of its own.
-      - run: sudo env "PATH=$PATH" "RUSTUP_HOME=$HOME/.rustup" CI=true npm test -- servers
+      # The guests need root, whose tools go into a cache of its own.
+      - run: sudo env "PATH=$PATH" "RUSTUP_HOME=$HOME/.rustup" CI=true npm test -- servers hosting
 
   live:
     name: An ephemeral environment on Cloudflare

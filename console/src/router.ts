@@ -74,6 +74,31 @@ const routeTree = root.addChildren([
     }),
     createRoute({
       ...page,
+      path: "deployments",
+      component: lazy(() => import("./deployments/BoardPage.tsx"), "BoardPage"),
+    }),
+    createRoute({
+      ...page,
+      // Two segments, since a deployment may be named `new`.
+      path: "deployments/new/instance",
+      component: lazy(() => import("./deployments/request/RequestPage.tsx"), "RequestPage"),
+    }),
+    createRoute({
+      ...page,
+      path: "deployments/$name",
+      validateSearch: texts<"text">(),
+      remountDeps: ({ params }) => params,
+      component: lazy(() => import("./deployments/DeploymentPage.tsx"), "DeploymentPage"),
+    }),
+    createRoute({
+      ...page,
+      path: "deployments/$name/$action",
+      validateSearch: texts<"to" | "from">(),
+      remountDeps: ({ params }) => params,
+      component: lazy(() => import("./deployments/ActionPage.tsx"), "ActionPage"),
+    }),
+    createRoute({
+      ...page,
       path: "catalog",
       component: lazy(() => import("./catalog/CatalogPage.tsx"), "CatalogPage"),
     }),

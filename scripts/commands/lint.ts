@@ -5,8 +5,8 @@ import { ruff } from "../tools/ruff.ts";
 import { rust } from "../tools/rust.ts";
 import { type Check, runChecks } from "./checks.ts";
 
-const PLAYBOOKS = "infra/playbooks/playbooks";
-const PYTHON = ["infra", "tests"];
+const PLAYBOOKS = ["infra/playbooks/playbooks", "infra/playbooks/hosting/playbooks"];
+const PYTHON = ["examples", "infra", "tests"];
 const WASM_CRATES = ["domain", "edge", ...WORKERS].flatMap((name) => ["--package", `mnemose-${name}`]);
 
 export async function lint(names: string[]): Promise<void> {
@@ -24,7 +24,7 @@ export async function lint(names: string[]): Promise<void> {
       {
         name: "ansible-lint",
         needs: [ansibleLint],
-        command: ["ansible-lint", "--offline", "--strict", "--profile", "production", PLAYBOOKS],
+        command: ["ansible-lint", "--offline", "--strict", "--profile", "production", ...PLAYBOOKS],
         // It starts Ansible once for each playbook, which is quick only if Python keeps what it compiles.
         env: { PYTHONDONTWRITEBYTECODE: undefined },
         obstacle: await ansibleLint.obstacle(),

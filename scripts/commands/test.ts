@@ -5,6 +5,7 @@ import type { Step } from "../steps/step.ts";
 import { ansible } from "../tools/ansible.ts";
 import { wasmBindgen } from "../tools/bundlers.ts";
 import { guestImage, guestObstacle } from "../tools/guest.ts";
+import { debianMirror, pythonMirror } from "../tools/mirrors.ts";
 import { moto } from "../tools/moto.ts";
 import { packages } from "../tools/packages.ts";
 import { rust } from "../tools/rust.ts";
@@ -40,6 +41,17 @@ export async function test(names: string[]): Promise<void> {
         ...vitest("servers", "tests", "--project", "servers"),
         needs: [packages, ansible, guestImage, ...dist],
         obstacle: guestObstacle() ?? noAnsible,
+      },
+      {
+        ...vitest("hosting", "tests", "--project", "hosting"),
+        needs: [packages, ansible, debianMirror, pythonMirror, ...dist],
+        obstacle: guestObstacle() ?? noAnsible,
+      },
+      {
+        name: "playbooks",
+        needs: [],
+        command: ["python3", "-B", "-m", "unittest", "discover", "--start-directory", "tests/playbooks"],
+        obstacle: noAnsible,
       },
       // Those that run cargo come last, so that Clippy can have its folder meanwhile.
       rustTests("rust", `not (${RUN_ANSIBLE} or ${CALL_CLOUDS})`, noAnsible ? [] : [ansible]),

@@ -3,6 +3,7 @@
 import { beforeAll, describe } from "vitest";
 import { deadLetters } from "./console-pages/dead-letters.ts";
 import { decisions } from "./console-pages/decisions.ts";
+import { deployments } from "./console-pages/deployments.ts";
 import { everyPage } from "./console-pages/every-page.ts";
 import { incidents } from "./console-pages/incidents.ts";
 import { playbooks } from "./console-pages/playbooks.ts";
@@ -15,5 +16,6 @@ describe("decisions", decisions);
 describe("every page", everyPage);
 describe("dead letters", deadLetters);
 describe("playbooks", playbooks);
+describe("deployments", deployments);
 describe("incidents", incidents);
 describe("the record", record);

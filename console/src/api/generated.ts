@@ -27,6 +27,13 @@ export type AlertSender =
   /** A scheduled drift audit. */
   | 'AUDIT';
 
+/** Whether a backup is known to restore. */
+export type BackupState =
+  /** It was copied, and has not been restored, or did not restore whole. */
+  | 'STORED'
+  /** It was restored into a scratch database, with the same tables and row counts. */
+  | 'VERIFIED';
+
 /** Narrows a list of commands. */
 export type CommandFilter = {
   /** The operation's name. */
@@ -242,6 +249,15 @@ export type ReceiptFilter = {
   text?: string | null | undefined;
 };
 
+/** How far an instance's report can be believed. */
+export type ReportStanding =
+  /** It has never reported. */
+  | 'NOT_REPORTED'
+  /** It has missed three reports, so this is how it was. */
+  | 'STALE'
+  /** It has reported lately. */
+  | 'CURRENT';
+
 /** A request to run an operation. */
 export type RequestCommandInput = {
   /** The name of a declared operation, such as `system.ping`. */
@@ -304,6 +320,17 @@ export type SourceKind =
   | 'EVIDENCE'
   /** The operator, to mend what an alert is about. */
   | 'REMEDY';
+
+/** Where a deployment is in its life. */
+export type Stage =
+  /** It has a record, and has not been provisioned. */
+  | 'PLANNED'
+  /** It is meant to be running. */
+  | 'LIVE'
+  /** It is stopped, and serves a notice. Nothing is deleted. */
+  | 'SUSPENDED'
+  /** It has been torn down. */
+  | 'DECOMMISSIONED';
 
 /** Whether a tenant can act. */
 export type TenantStatus =
@@ -421,14 +448,14 @@ export type CountersignMutationVariables = Exact<{
 
 export type CountersignMutation = { countersign: { id: string } };
 
-export type OperationFragment = { name: string, description: string, risk: Risk, inputSchema: unknown, targets: Array<string>, runsOn: RunsOn };
+export type OperationFragment = { name: string, description: string, risk: Risk, inputSchema: unknown, targets: Array<string>, runsOn: RunsOn, actsOnDeployment: boolean };
 
 export type CatalogQueryVariables = Exact<{
   after?: string | null | undefined;
 }>;
 
 
-export type CatalogQuery = { catalog: { version: number, appliedAt: string | null, document: unknown, operations: { nodes: Array<{ name: string, description: string, risk: Risk, inputSchema: unknown, targets: Array<string>, runsOn: RunsOn }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } };
+export type CatalogQuery = { catalog: { version: number, appliedAt: string | null, document: unknown, operations: { nodes: Array<{ name: string, description: string, risk: Risk, inputSchema: unknown, targets: Array<string>, runsOn: RunsOn, actsOnDeployment: boolean }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } };
 
 export type TrackRecordQueryVariables = Exact<{
   operation: string;
@@ -495,6 +522,73 @@ export type ResolveCommandMutationVariables = Exact<{
 
 
 export type ResolveCommandMutation = { resolveCommand: { id: string } };
+
+export type InstanceFragment = { server: string, standing: ReportStanding, reportedAt: string | null, release: string | null, differences: Array<string> };
+
+export type DeploymentFragment = { name: string, description: string, domain: string | null, stage: Stage, since: string, possibleActions: Array<string>, isProvisioned: boolean, releases: Array<string>, retainedUntil: string | null, instances: Array<{ server: string, standing: ReportStanding, reportedAt: string | null, release: string | null, differences: Array<string> }> };
+
+export type DeploymentDetailFragment = { record: unknown, text: string, branch: string | null, pullRequest: string | null, logLinksHint: string | null, name: string, description: string, domain: string | null, stage: Stage, since: string, possibleActions: Array<string>, isProvisioned: boolean, releases: Array<string>, retainedUntil: string | null, instances: Array<{ server: string, standing: ReportStanding, reportedAt: string | null, release: string | null, differences: Array<string>, modules: Array<{ name: string, version: string | null }> | null }>, logLinks: Array<{ title: string, url: string }> };
+
+export type BackupFragment = { id: string, state: BackupState, cause: string | null, takenAt: string, verifiedAt: string | null, copy: string, bytes: number, tables: number, rows: number };
+
+export type DeploymentsQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type DeploymentsQuery = { deployments: { nodes: Array<{ name: string, description: string, domain: string | null, stage: Stage, since: string, possibleActions: Array<string>, isProvisioned: boolean, releases: Array<string>, retainedUntil: string | null, instances: Array<{ server: string, standing: ReportStanding, reportedAt: string | null, release: string | null, differences: Array<string> }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type DeploymentQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type DeploymentQuery = { deployment: { record: unknown, text: string, branch: string | null, pullRequest: string | null, logLinksHint: string | null, name: string, description: string, domain: string | null, stage: Stage, since: string, possibleActions: Array<string>, isProvisioned: boolean, releases: Array<string>, retainedUntil: string | null, instances: Array<{ server: string, standing: ReportStanding, reportedAt: string | null, release: string | null, differences: Array<string>, modules: Array<{ name: string, version: string | null }> | null }>, logLinks: Array<{ title: string, url: string }> } };
+
+export type DisagreementsQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type DisagreementsQuery = { disagreements: { nodes: Array<{ module: string, sightings: Array<{ version: string | null, deployment: string, server: string, reportedAt: string, isStale: boolean }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type BackupsQueryVariables = Exact<{
+  deployment: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type BackupsQuery = { backups: { nodes: Array<{ id: string, state: BackupState, cause: string | null, takenAt: string, verifiedAt: string | null, copy: string, bytes: number, tables: number, rows: number }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type DeploymentLogsQueryVariables = Exact<{
+  deployment: string;
+  search: string;
+}>;
+
+
+export type DeploymentLogsQuery = { deploymentLogs: Array<{ at: string, server: string, component: string, text: string }> };
+
+export type ComposeDeploymentQueryVariables = Exact<{
+  template: string;
+  form: unknown;
+}>;
+
+
+export type ComposeDeploymentQuery = { composeDeployment: { record: unknown, text: string } };
+
+export type ExecutorKeysQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type ExecutorKeysQuery = { executors: { nodes: Array<{ publicKey: string }> } };
+
+export type SetSealedSecretMutationVariables = Exact<{
+  name: string;
+  sealed: string;
+  recipients: Array<string> | string;
+}>;
+
+
+export type SetSealedSecretMutation = { setSealedSecret: { name: string } };
 
 export type IncidentRowFragment = { id: string, state: IncidentState, repeats: number, openedAt: string, closedAt: string | null, cause: string | null, alert: { name: string, labels: unknown } };
 
@@ -875,6 +969,7 @@ export const OperationFragmentDoc = new TypedDocumentString(`
   inputSchema
   targets
   runsOn
+  actsOnDeployment
 }
     `, {"fragmentName":"Operation"}) as unknown as TypedDocumentString<OperationFragment, unknown>;
 export const CommandRowFragmentDoc = new TypedDocumentString(`
@@ -993,6 +1088,90 @@ fragment Alert on Alert {
   labels
   annotations
 }`, {"fragmentName":"CommandDetail"}) as unknown as TypedDocumentString<CommandDetailFragment, unknown>;
+export const InstanceFragmentDoc = new TypedDocumentString(`
+    fragment Instance on Instance {
+  server
+  standing
+  reportedAt
+  release
+  differences
+}
+    `, {"fragmentName":"Instance"}) as unknown as TypedDocumentString<InstanceFragment, unknown>;
+export const DeploymentFragmentDoc = new TypedDocumentString(`
+    fragment Deployment on Deployment {
+  name
+  description
+  domain
+  stage
+  since
+  possibleActions
+  isProvisioned
+  releases
+  retainedUntil
+  instances {
+    ...Instance
+  }
+}
+    fragment Instance on Instance {
+  server
+  standing
+  reportedAt
+  release
+  differences
+}`, {"fragmentName":"Deployment"}) as unknown as TypedDocumentString<DeploymentFragment, unknown>;
+export const DeploymentDetailFragmentDoc = new TypedDocumentString(`
+    fragment DeploymentDetail on Deployment {
+  ...Deployment
+  record
+  text
+  branch
+  pullRequest
+  instances {
+    modules {
+      name
+      version
+    }
+  }
+  logLinks {
+    title
+    url
+  }
+  logLinksHint
+}
+    fragment Instance on Instance {
+  server
+  standing
+  reportedAt
+  release
+  differences
+}
+fragment Deployment on Deployment {
+  name
+  description
+  domain
+  stage
+  since
+  possibleActions
+  isProvisioned
+  releases
+  retainedUntil
+  instances {
+    ...Instance
+  }
+}`, {"fragmentName":"DeploymentDetail"}) as unknown as TypedDocumentString<DeploymentDetailFragment, unknown>;
+export const BackupFragmentDoc = new TypedDocumentString(`
+    fragment Backup on Backup {
+  id
+  state
+  cause
+  takenAt
+  verifiedAt
+  copy
+  bytes
+  tables
+  rows
+}
+    `, {"fragmentName":"Backup"}) as unknown as TypedDocumentString<BackupFragment, unknown>;
 export const IncidentRowFragmentDoc = new TypedDocumentString(`
     fragment IncidentRow on Incident {
   id
@@ -1347,6 +1526,7 @@ export const CatalogDocument = new TypedDocumentString(`
   inputSchema
   targets
   runsOn
+  actsOnDeployment
 }`) as unknown as TypedDocumentString<CatalogQuery, CatalogQueryVariables>;
 export const TrackRecordDocument = new TypedDocumentString(`
     query TrackRecord($operation: String!, $environment: String!) {
@@ -1658,6 +1838,161 @@ export const ResolveCommandDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<ResolveCommandMutation, ResolveCommandMutationVariables>;
+export const DeploymentsDocument = new TypedDocumentString(`
+    query Deployments($after: String) {
+  deployments(after: $after) {
+    nodes {
+      ...Deployment
+    }
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+  }
+}
+    fragment Instance on Instance {
+  server
+  standing
+  reportedAt
+  release
+  differences
+}
+fragment Deployment on Deployment {
+  name
+  description
+  domain
+  stage
+  since
+  possibleActions
+  isProvisioned
+  releases
+  retainedUntil
+  instances {
+    ...Instance
+  }
+}`) as unknown as TypedDocumentString<DeploymentsQuery, DeploymentsQueryVariables>;
+export const DeploymentDocument = new TypedDocumentString(`
+    query Deployment($name: String!) {
+  deployment(name: $name) {
+    ...DeploymentDetail
+  }
+}
+    fragment Instance on Instance {
+  server
+  standing
+  reportedAt
+  release
+  differences
+}
+fragment Deployment on Deployment {
+  name
+  description
+  domain
+  stage
+  since
+  possibleActions
+  isProvisioned
+  releases
+  retainedUntil
+  instances {
+    ...Instance
+  }
+}
+fragment DeploymentDetail on Deployment {
+  ...Deployment
+  record
+  text
+  branch
+  pullRequest
+  instances {
+    modules {
+      name
+      version
+    }
+  }
+  logLinks {
+    title
+    url
+  }
+  logLinksHint
+}`) as unknown as TypedDocumentString<DeploymentQuery, DeploymentQueryVariables>;
+export const DisagreementsDocument = new TypedDocumentString(`
+    query Disagreements($after: String) {
+  disagreements(after: $after) {
+    nodes {
+      module
+      sightings {
+        version
+        deployment
+        server
+        reportedAt
+        isStale
+      }
+    }
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<DisagreementsQuery, DisagreementsQueryVariables>;
+export const BackupsDocument = new TypedDocumentString(`
+    query Backups($deployment: String!, $after: String) {
+  backups(deployment: $deployment, first: 10, after: $after) {
+    nodes {
+      ...Backup
+    }
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+  }
+}
+    fragment Backup on Backup {
+  id
+  state
+  cause
+  takenAt
+  verifiedAt
+  copy
+  bytes
+  tables
+  rows
+}`) as unknown as TypedDocumentString<BackupsQuery, BackupsQueryVariables>;
+export const DeploymentLogsDocument = new TypedDocumentString(`
+    query DeploymentLogs($deployment: String!, $search: String!) {
+  deploymentLogs(deployment: $deployment, search: $search) {
+    at
+    server
+    component
+    text
+  }
+}
+    `) as unknown as TypedDocumentString<DeploymentLogsQuery, DeploymentLogsQueryVariables>;
+export const ComposeDeploymentDocument = new TypedDocumentString(`
+    query ComposeDeployment($template: String!, $form: JSON!) {
+  composeDeployment(template: $template, form: $form) {
+    record
+    text
+  }
+}
+    `) as unknown as TypedDocumentString<ComposeDeploymentQuery, ComposeDeploymentQueryVariables>;
+export const ExecutorKeysDocument = new TypedDocumentString(`
+    query ExecutorKeys {
+  executors(first: 100) {
+    nodes {
+      publicKey
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<ExecutorKeysQuery, ExecutorKeysQueryVariables>;
+export const SetSealedSecretDocument = new TypedDocumentString(`
+    mutation SetSealedSecret($name: String!, $sealed: String!, $recipients: [String!]!) {
+  setSealedSecret(name: $name, sealed: $sealed, recipients: $recipients) {
+    name
+  }
+}
+    `) as unknown as TypedDocumentString<SetSealedSecretMutation, SetSealedSecretMutationVariables>;
 export const IncidentsDocument = new TypedDocumentString(`
     query Incidents($open: Boolean!, $first: Int!, $after: String) {
   incidents(open: $open, first: $first, after: $after) {

@@ -7,8 +7,9 @@ import { TrackRecord } from "../catalog/TrackRecord.tsx";
 import { titleOf } from "../commands/CommandRows.tsx";
 import { factsOfAsking, Grounds, isRemedy } from "../commands/Grounds.tsx";
 import { Blockage } from "../commands/Interventions.tsx";
-import { InputValues, Preview } from "../commands/Preview.tsx";
+import { CommandInput, Preview } from "../commands/Preview.tsx";
 import { RiskBadge } from "../commands/states.tsx";
+import { deploymentLinkOf } from "../deployments/previews.tsx";
 import { ModelWarning } from "../incidents/ModelWarning.tsx";
 import { NoExecutor, scopeOf } from "../playbooks/Execution.tsx";
 import { Notice } from "../ui/Notice.tsx";
@@ -92,6 +93,7 @@ function ApprovalCard({ command, onDecided }: Parameters<typeof Decision>[0]) {
       <div className="halves">
         <Facts
           of={{
+            Deployment: deploymentLinkOf(command),
             ...factsOfAsking(command),
             "Held because": gate.heldBecause && sentence(gate.heldBecause),
             "Approved by": visible(gate.approvals.map(({ by }) => by.name).join(", ")),
@@ -100,7 +102,7 @@ function ApprovalCard({ command, onDecided }: Parameters<typeof Decision>[0]) {
         />
         <Facts
           of={{
-            Input: <InputValues input={command.input} />,
+            Input: <CommandInput command={command} />,
             ...scopeOf(command),
             Preview: gate.preview && !execution && <Preview command={command} />,
           }}

@@ -8,7 +8,7 @@ import {
 import { AutonomyAtStake } from "../catalog/TrackRecord.tsx";
 import { askerOf } from "../commands/asker.ts";
 import { titleOf } from "../commands/CommandRows.tsx";
-import { InputValues, Preview } from "../commands/Preview.tsx";
+import { CommandInput, Preview } from "../commands/Preview.tsx";
 import { ModelWarning } from "../incidents/ModelWarning.tsx";
 import { scopeOf } from "../playbooks/Execution.tsx";
 import { useForecast } from "../playbooks/Forecast.tsx";
@@ -63,7 +63,7 @@ export function Decision({ command, onDecided }: Props) {
 /** It asks again, since a live list can move under a finger. */
 function Approve({ command, digest, onDecided }: Props & { digest: string }) {
   const [typed, setTyped] = useState("");
-  const { id, operation, risk, input, target, environment, source, execution } = command;
+  const { id, operation, risk, target, environment, source, execution } = command;
   const isDestructive = risk === "DESTRUCTIVE";
   return (
     <Action
@@ -86,7 +86,7 @@ function Approve({ command, digest, onDecided }: Props & { digest: string }) {
       <Facts
         of={{
           "Asked by": askerOf(command),
-          Input: <InputValues input={input} />,
+          Input: <CommandInput command={command} />,
           ...scopeOf(command),
         }}
       />

@@ -3,6 +3,8 @@ import { Input, Select, TextArea } from "../ui/Field.tsx";
 import { visible } from "../ui/words.ts";
 import type { FormField } from "./form.ts";
 
+const MOST_ROWS = 28;
+
 export function Control({
   field,
   text,
@@ -21,13 +23,17 @@ export function Control({
   };
   switch (field.control) {
     case "choice": {
-      const choices = field.choices.map((json) => [json, json.replace(/^"(.+)"$/, "$1")] as const);
+      const choices = field.choices.map(
+        (json, index) => [json, field.choiceLabels?.[index] ?? json.replace(/^"(.+)"$/, "$1")] as const,
+      );
       return <Select {...common} options={[["", field.isRequired ? "Choose…" : "Leave out"], ...choices]} />;
     }
     case "lines":
       return <TextArea {...common} />;
-    case "json":
-      return <TextArea {...common} className="mono" spellCheck={false} autoCapitalize="none" />;
+    case "json": {
+      const rows = Math.min(MOST_ROWS, text.split("\n").length + 1);
+      return <TextArea {...common} rows={rows} className="mono" spellCheck={false} autoCapitalize="none" />;
+    }
     default:
       return <Input {...common} />;
   }

@@ -1,5 +1,5 @@
-import { Link, useNavigate } from "@tanstack/react-router";
-import { useRef, useState } from "react";
+import { Link } from "@tanstack/react-router";
+import { useState } from "react";
 import { useAction } from "../api/action.ts";
 import { ask } from "../api/gateway.ts";
 import { CommandDocument, RequestCommandDocument } from "../api/generated.ts";
@@ -7,6 +7,7 @@ import { LIVE } from "../api/pace.ts";
 import { useReading } from "../api/reading.ts";
 import { Preview } from "../commands/Preview.tsx";
 import { isFinal } from "../commands/states.tsx";
+import { DeploymentField } from "../deployments/DeploymentField.tsx";
 import { LiveLog, NoExecutor } from "../playbooks/Execution.tsx";
 import { ActionForm } from "../ui/ActionForm.tsx";
 import { TextArea } from "../ui/Field.tsx";
@@ -16,19 +17,29 @@ import { Loaded, Loading } from "../ui/states.tsx";
 import { labelOf, sentence, visible } from "../ui/words.ts";
 import { Control } from "./Control.tsx";
 import type { Catalog, Operation } from "./catalog.ts";
-import { fieldsOf, inputOf } from "./form.ts";
+import { useFiling } from "./filing.ts";
+import { type FormField, fieldsOf, inputOf } from "./form.ts";
 import { TargetField, useTarget } from "./TargetField.tsx";
 
+interface Props {
+  catalog: Catalog;
+  operation: Operation;
+  /** The target, where the page has settled it. */
+  on?: string;
+  /** Lets a page that knows the operation word a field, or offer its choices. */
+  refine?: (field: FormField) => FormField;
+}
+
 /** A read runs at once. Anything else can be requested only after a dry run of the very same values. */
-export function RunForm({ catalog, operation }: { catalog: Catalog; operation: Operation }) {
-  const { name, risk, targets } = operation;
-  const fields = fieldsOf(operation.inputSchema);
+export function RunForm({ catalog, operation, on, refine = (field) => field }: Props) {
+  const { name, risk, targets, actsOnDeployment } = operation;
+  const fields = fieldsOf(operation.inputSchema).map(refine);
   const [edits, setEdits] = useState(new Map<string | null, string>());
   const [chosen, setChosen] = useState<string>();
-  const { options, target } = useTarget(catalog, operation, chosen);
+  const offer = useTarget(catalog, operation, chosen);
+  const target = on ?? (actsOnDeployment ? (chosen ?? "") : offer.target);
   const [reason, setReason] = useState("");
   const [dryRun, setDryRun] = useState<{ id: string; of: string }>();
-  const navigate = useNavigate();
 
   const texts = fields.map((field) => edits.get(field.property) ?? field.initial);
   const values = JSON.stringify([target, texts]);
@@ -39,15 +50,8 @@ export function RunForm({ catalog, operation }: { catalog: Catalog; operation: O
     reason: reason || null,
   });
 
-  // Sending the same again, after a reply was lost, must give the same command.
-  const attempt = useRef({ of: "", key: "" });
-  async function run() {
-    const of = values + reason;
-    if (attempt.current.of !== of) attempt.current = { of, key: crypto.randomUUID() };
-    const input = { ...request(), idempotencyKey: attempt.current.key };
-    const { requestCommand } = await ask(RequestCommandDocument, { input });
-    await navigate({ to: "/commands/$id", params: { id: requestCommand.id } });
-  }
+  const file = useFiling();
+  const run = () => file(request());
 
   async function preview() {
     const { requestCommand } = await ask(RequestCommandDocument, { input: { ...request(), dryRun: true } });
@@ -64,7 +68,10 @@ export function RunForm({ catalog, operation }: { catalog: Catalog; operation: O
         }
       >
         <ActionForm confirm={isRead ? "Run" : "Dry run"} onSubmit={isRead ? run : preview}>
-          {targets.length > 0 && <TargetField options={options} target={target} onChoose={setChosen} />}
+          {targets.length > 0 && <TargetField {...offer} onChoose={setChosen} />}
+          {actsOnDeployment && !on && (
+            <DeploymentField operation={name} target={target} onChoose={setChosen} />
+          )}
           {fields.map((field, index) => (
             <Control
               key={field.property}

@@ -42,6 +42,8 @@ async function readCatalog() {
     schedules: objectsOf(document.schedules),
     healthChecks: objectsOf(document.healthChecks),
     models: objectsOf(document.models),
+    hosting: objectsOf(document.hosting)[0],
+    deploymentTemplates: objectsOf(document.deploymentTemplates),
     hosts: hostsOf(catalog.document),
   };
 }

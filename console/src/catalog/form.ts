@@ -12,6 +12,8 @@ export interface FormField {
   isRequired: boolean;
   /** For a choice, each value as JSON. */
   choices: string[];
+  /** What to call each of those, if not by its value. */
+  choiceLabels?: string[];
   initial: string;
 }
 

@@ -1,5 +1,4 @@
 import { getRouteApi, Link } from "@tanstack/react-router";
-import { hasCode } from "../api/gateway.ts";
 import {
   type CommandDetailFragment,
   CommandHistoryDocument,
@@ -9,20 +8,22 @@ import { LIVE } from "../api/pace.ts";
 import { useReading } from "../api/reading.ts";
 import { Decision } from "../approvals/Decision.tsx";
 import { TrackRecord } from "../catalog/TrackRecord.tsx";
+import { deploymentLinkOf } from "../deployments/previews.tsx";
 import { ModelWarning } from "../incidents/ModelWarning.tsx";
 import { LiveLog, NoExecutor, scopeOf } from "../playbooks/Execution.tsx";
 import { contentOf } from "../record/receipt.ts";
 import { CopyLink } from "../shell/CopyLink.tsx";
+import { isMissing, NoSuch } from "../shell/NoSuch.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Facts, Page, Panel } from "../ui/Page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Loaded } from "../ui/states.tsx";
 import { Moment } from "../ui/Time.tsx";
 import { count, sentence, span, visible } from "../ui/words.ts";
 import { titleOf } from "./CommandRows.tsx";
 import { factsOfAsking, Grounds, isRemedy } from "./Grounds.tsx";
 import { Blockage, Cancel, Interruption, Stopping } from "./Interventions.tsx";
 import { Observations } from "./Observations.tsx";
-import { InputValues, Preview } from "./Preview.tsx";
+import { CommandInput, Preview } from "./Preview.tsx";
 import { isFinal, RiskBadge, StateBadge } from "./states.tsx";
 import { Timeline } from "./Timeline.tsx";
 
@@ -40,17 +41,7 @@ export function CommandPage() {
   const command = reading.data?.command;
   const crumb = <Link to="/commands">Commands</Link>;
 
-  if (hasCode(reading.error, "NOT_FOUND") || hasCode(reading.error, "BAD_INPUT")) {
-    return (
-      <Page title="No such command" above={crumb}>
-        <div className="panel">
-          <Empty title="This tenant has no command with that id">
-            Check the link. If you belong to other tenants, switch to the right one under your name.
-          </Empty>
-        </div>
-      </Page>
-    );
-  }
+  if (isMissing(reading.error)) return <NoSuch thing="command" above={crumb} />;
 
   return (
     <Page
@@ -127,13 +118,13 @@ function Details({ command }: { command: CommandDetailFragment }) {
               {operation}
             </Link>
           ),
-          Target: command.target,
+          Target: deploymentLinkOf(command) ?? command.target,
           ...scopeOf(command),
           Executor: visible(command.execution?.executor ?? ""),
           Environment: environment,
           Risk: <RiskBadge risk={command.risk} />,
           "Dry run": command.dryRun && (command.audit ? "Yes, as a drift audit" : "Yes"),
-          Input: <InputValues input={command.input} />,
+          Input: <CommandInput command={command} />,
           ...factsOfAsking(command),
           Requested: <Moment at={command.requestedAt} />,
           "Held because": gate.heldBecause && sentence(gate.heldBecause),

@@ -1,4 +1,5 @@
 import type { CommandDetailFragment } from "../api/generated.ts";
+import { BoundCommit, Declaration, isDeclaration } from "../deployments/previews.tsx";
 import { Forecast } from "../playbooks/Forecast.tsx";
 import { Code, Fold } from "../ui/Code.tsx";
 import { Diff } from "../ui/Diff.tsx";
@@ -11,7 +12,15 @@ import { requestText } from "./transcript.ts";
 export function Preview({ command }: { command: CommandDetailFragment }) {
   const { preview } = command.gate;
   if (!preview) return null;
-  if (preview.forecast) return <Forecast command={command} />;
+  if (isDeclaration(command)) return <Declaration preview={preview} />;
+  if (preview.forecast) {
+    return (
+      <div className="stack tight">
+        <BoundCommit preview={preview} />
+        <Forecast command={command} />
+      </div>
+    );
+  }
   const before = objectOf(preview.before);
   // `after` has only the values that will be checked. Nothing is promised of the rest.
   const after = { ...before, ...objectOf(preview.after) };
@@ -37,6 +46,10 @@ export function Preview({ command }: { command: CommandDetailFragment }) {
       )}
     </div>
   );
+}
+
+export function CommandInput({ command }: { command: CommandDetailFragment }) {
+  return isDeclaration(command) ? "The record in the preview" : <InputValues input={command.input} />;
 }
 
 export function InputValues({ input }: { input: unknown }) {

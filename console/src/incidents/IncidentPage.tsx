@@ -1,16 +1,17 @@
 import { getRouteApi, Link } from "@tanstack/react-router";
-import { ask, hasCode } from "../api/gateway.ts";
+import { ask } from "../api/gateway.ts";
 import { ClearIncidentDocument, type IncidentDetailFragment, IncidentDocument } from "../api/generated.ts";
 import { STEADY } from "../api/pace.ts";
 import { useReading } from "../api/reading.ts";
 import { CommandRows } from "../commands/CommandRows.tsx";
 import { CopyLink } from "../shell/CopyLink.tsx";
+import { isMissing, NoSuch } from "../shell/NoSuch.tsx";
 import { useMay } from "../shell/viewer.ts";
 import { Action } from "../ui/Action.tsx";
 import { Reason } from "../ui/Field.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Facts, Page, Panel } from "../ui/Page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Loaded } from "../ui/states.tsx";
 import { Ago, Moment } from "../ui/Time.tsx";
 import { count, sentence, visible } from "../ui/words.ts";
 import { factsOfAlert } from "./Alert.tsx";
@@ -35,17 +36,7 @@ export function IncidentPage() {
   const incident = reading.data?.incident;
   const crumb = <Link to="/incidents">Incidents</Link>;
 
-  if (hasCode(reading.error, "NOT_FOUND") || hasCode(reading.error, "BAD_INPUT")) {
-    return (
-      <Page title="No such incident" above={crumb}>
-        <div className="panel">
-          <Empty title="This tenant has no incident with that id">
-            Check the link. If you belong to other tenants, switch to the right one under your name.
-          </Empty>
-        </div>
-      </Page>
-    );
-  }
+  if (isMissing(reading.error)) return <NoSuch thing="incident" above={crumb} />;
 
   return (
     <Page

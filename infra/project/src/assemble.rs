@@ -33,6 +33,8 @@ const DECISIVE: [&str; 21] = [
     "type",
     "verify",
 ];
+/// The same, of whatever is under these keys of a deployment's record.
+const DECISIVE_IN_A_RECORD: [&str; 3] = ["components", "servers", "source"];
 /// Each takes a comparison with every name.
 const MAX_HINTS: usize = 100;
 
@@ -140,10 +142,13 @@ impl Declared {
         // A rule's step may have its target from the rule.
         let is_of_a_target = fault.path.last().is_some_and(|key| key == "target");
         let stands_alone = fault.is_a_secret() || (fault.missing.is_some() && !is_of_a_target);
-        self.shaped.stand_ins.iter().any(|keys| {
-            fault.path.starts_with(keys)
-                || (!stands_alone && keys.last().is_some_and(|key| DECISIVE.contains(&key.as_str())))
-        })
+        let is_decisive = |keys: &[String]| match self.kind {
+            Kind::Deployment | Kind::DeploymentTemplate => {
+                keys.first().is_some_and(|key| DECISIVE_IN_A_RECORD.contains(&key.as_str()))
+            }
+            _ => keys.last().is_some_and(|key| DECISIVE.contains(&key.as_str())),
+        };
+        self.shaped.stand_ins.iter().any(|keys| fault.path.starts_with(keys) || (!stands_alone && is_decisive(keys)))
     }
 }
 

@@ -83,3 +83,6 @@ fn read_document(file: &Source, document: &Node, findings: &mut Findings) {
 fn report(file: &Source, errors: impl IntoIterator<Item = (Position, String)>, findings: &mut Findings) {
     findings.problems.extend(errors.into_iter().map(|(at, message)| Problem::new(&file.path, at, message)));
 }
+
+#[cfg(test)]
+mod tests;

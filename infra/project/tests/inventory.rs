@@ -1,6 +1,9 @@
 //! Projects with fleets, read by the real ansible-inventory.
 #![cfg(test)]
 
+#[path = "inventory/hosting.rs"]
+mod hosting;
+
 use std::{
     fs::{self, Permissions},
     os::unix::fs::PermissionsExt,

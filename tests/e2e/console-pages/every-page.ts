@@ -57,6 +57,13 @@ export function everyPage() {
     }
   });
 
+  test("the providers' settings name the issuer and subject that a cloud must trust", async () => {
+    const { url, subject } = (await root.api.ask("{ issuer { url subject } }")).issuer;
+    const panel = region(await asRoot("/settings/providers"), "Identity in other clouds");
+    await panel.getByText("Signing", { exact: true }).waitFor();
+    expect(await panel.getByRole("definition").allInnerTexts()).toEqual([url, subject]);
+  });
+
   test("a hidden tab asks nothing, and what cannot be refreshed is marked as out of date", async () => {
     const page = await asRoot("/");
     await page.clock.install();

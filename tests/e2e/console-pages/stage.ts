@@ -59,7 +59,7 @@ export async function setStage() {
   waiting = await held("service.scale", "checkout", { replicas: 9 }, `${HOSTILE}\u202e${"x".repeat(200)}`);
   paths = [
     ...["/", "/approvals", "/commands", `/commands/${waiting}`, `/commands/${rolledBack}`],
-    ...["/catalog", "/catalog/service.scale", "/record", "/servers", "/incidents", "/nowhere"],
+    ...["/catalog", "/catalog/service.scale", "/record", "/servers", "/incidents", "/deployments", "/nowhere"],
     ...SETTINGS.map((section) => `/settings/${section}`),
   ];
 }
@@ -87,14 +87,14 @@ export async function visit(page: Page, path: string) {
   await loaded(page);
 }
 
-export async function staysText(page: Page) {
+export async function staysText(page: Page, linksOut = 0) {
   const text = await page.getByRole("main").innerText();
   expect([text.includes(HOSTILE), text.includes("\u202e")]).toEqual([true, false]);
-  expect(await page.locator("main img, main a[href^=http]").count()).toBe(0);
+  expect(await page.locator("main img, main a[href^=http]").count()).toBe(linksOut);
 }
 
-export async function isSound(page: Page) {
-  await staysText(page);
+export async function isSound(page: Page, linksOut = 0) {
+  await staysText(page, linksOut);
   expect(await violationsOn(page)).toEqual([]);
   await page.setViewportSize(PHONE.viewport);
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(PHONE.viewport.width);

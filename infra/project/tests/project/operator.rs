@@ -101,3 +101,14 @@ fn other_tools_may_keep_files_in_folders_of_the_same_names() {
         );
     assert_eq!(shop.catalog(), before);
 }
+
+#[test]
+fn another_tools_deployments_count_against_no_limit() {
+    let shop = Shop::new();
+    let before = shop.catalog();
+    for index in 0..2001 {
+        shop.write(&format!("deployments/{index}.yaml"), "apiVersion: apps/v1\nkind: Deployment\n");
+    }
+    std::os::unix::fs::symlink("nowhere", shop.path("deployments/current")).unwrap();
+    assert_eq!(shop.catalog(), before);
+}

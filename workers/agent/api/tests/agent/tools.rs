@@ -77,7 +77,7 @@ fn operations_with_like_or_long_names_get_distinct_tools_that_clients_accept() {
 
     let agent = Member::agent(&world);
     let tools = agent.tool_names();
-    assert_eq!(tools.iter().collect::<BTreeSet<_>>().len(), 7 + names.len() + 2);
+    assert_eq!(tools.iter().collect::<BTreeSet<_>>().len(), 8 + names.len() + 2);
     for tool in agent.tools() {
         let name = tool["name"].as_str().unwrap();
         assert!(
@@ -175,4 +175,26 @@ fn the_fleet_comes_in_pages_with_the_age_of_each_reading() {
     );
     let last = agent.call("list_fleet", json!({ "limit": 50, "after": first["nextPage"] }));
     assert_eq!((last["servers"].as_array().unwrap().len(), &last["nextPage"]), (SERVERS - 50, &Value::Null));
+}
+
+#[test]
+fn a_deployment_is_listed_once_it_is_approved_and_a_silent_server_is_not_reported() {
+    let world = installed();
+    let (root, agent) = (Member::root(&world), Member::agent(&world));
+    let mut hosted = catalog();
+    hosted["hosting"] = json!([{ "name": "main", "enabled": true }]);
+    root.apply(hosted);
+    let input = json!({ "record": { "name": "wiki", "servers": ["web00"] } });
+    let command = agent.call("run_deployment_declare", json!({ "target": "wiki", "input": input, "reason": "r" }));
+    block_on(world.deliver());
+    assert_eq!(agent.call("list_deployments", json!({}))["deployments"], json!([]));
+    assert_eq!(agent.error("list_deployments", json!({ "id": "wiki" })), "there is no deployment wiki");
+
+    root.approve(&command["id"]);
+    block_on(world.deliver());
+    let listed = &agent.call("list_deployments", json!({}))["deployments"][0];
+    assert_eq!([&listed["id"], &listed["stage"]], ["wiki", "PLANNED"]);
+    assert_eq!(listed["instances"], json!([{ "server": "web00", "standing": "NOT_REPORTED" }]));
+    let alone = &agent.call("list_deployments", json!({ "id": "wiki" }))["deployments"][0];
+    assert_eq!((&alone["record"]["servers"], &alone["latestBackups"]), (&json!(["web00"]), &json!([])));
 }

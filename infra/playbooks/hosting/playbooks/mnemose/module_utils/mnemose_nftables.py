@@ -37,15 +37,12 @@ table inet mnemose {{
 include "{RULES}/*.nft"
 """
 
-# Debian's nftables.service flushes every table, so ours is loaded again after it.
 UNIT_TEXT = f"""[Unit]
 Description=Mnemose's firewall
 DefaultDependencies=no
 Wants=network-pre.target
 Before=network-pre.target
 After=local-fs.target nftables.service
-PartOf=nftables.service
-ReloadPropagatedFrom=nftables.service
 
 [Service]
 Type=oneshot
@@ -54,8 +51,13 @@ ExecStart={NFT} --file {TABLE}
 ExecReload={NFT} --file {TABLE}
 
 [Install]
-WantedBy=sysinit.target nftables.service
+WantedBy=sysinit.target
 """
+
+# Debian's nftables.service flushes every table as it starts, reloads and stops.
+AFTER_FLUSH = "[Service]\n" + "".join(
+    f"{step}=-{NFT} --file {TABLE}\n" for step in ("ExecStartPost", "ExecReload", "ExecStopPost")
+)
 
 
 def rule(chain: str, text: str) -> str:
@@ -74,6 +76,7 @@ def prepare(host: Host) -> None:
         RULES.mkdir(parents=True, exist_ok=True)
     host.write(TABLE, TABLE_TEXT)
     host.write_unit(UNIT, UNIT_TEXT)
+    host.write_unit("nftables.service.d/mnemose.conf", AFTER_FLUSH)
     host.start(UNIT)
 
 

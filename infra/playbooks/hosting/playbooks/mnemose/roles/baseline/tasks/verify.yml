@@ -9,4 +9,5 @@
       - baseline_access is not changed
       - baseline_people is not changed
       - baseline_upgrades is not changed
+    fail_msg: The server differs from the baseline; the tasks above show how.
     quiet: true

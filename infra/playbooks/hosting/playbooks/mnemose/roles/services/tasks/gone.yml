@@ -10,4 +10,5 @@
       - services_redis_left is not changed
       - services_urls_left is not changed
       - services_rules_left is not changed
+    fail_msg: Something of the deployment's is left; the tasks above show what.
     quiet: true
