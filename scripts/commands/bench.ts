@@ -11,13 +11,16 @@ import { ansible } from "../tools/ansible.ts";
 import { packages } from "../tools/packages.ts";
 
 /** What tests/bench/figures.ts writes. */
-interface Figure {
+export interface Figure {
   name: string;
+  /** `ours` over `beside`. */
   ratio: number;
-  target: number;
-  met: boolean;
-  value: number;
-  limit: number;
+  /** These three are null for a figure that is shown only for reference. */
+  target: number | null;
+  bound: "at most" | "at least" | null;
+  met: boolean | null;
+  ours: number;
+  beside: number;
   unit: string;
 }
 
@@ -55,7 +58,13 @@ async function measure(names: string[]): Promise<Figure[]> {
 function table(figures: Figure[]): string {
   const width = Math.max(...figures.map(({ name }) => name.length));
   const round = (number: number) => number.toLocaleString("en", { maximumSignificantDigits: 3 });
-  const row = ({ name, met, value, limit, unit }: Figure) =>
-    `${met ? "met   " : "MISSED"}  ${name.padEnd(width)}  ${round(value)} ${unit}, of at most ${round(limit)}`;
+  const row = ({ name, ratio, target, bound, met, ours, beside, unit }: Figure) =>
+    [
+      (met === null ? "" : met ? "met" : "MISSED").padEnd(6),
+      name.padEnd(width),
+      `${round(ratio)}×`.padStart(8),
+      (bound ? `${bound} ${target}×` : "").padEnd(14),
+      `${round(ours)} beside ${round(beside)} ${unit}`,
+    ].join("  ");
   return figures.map(row).join("\n");
 }
