@@ -148,7 +148,10 @@ impl Declared {
             }
             _ => keys.last().is_some_and(|key| DECISIVE.contains(&key.as_str())),
         };
-        self.shaped.stand_ins.iter().any(|keys| fault.path.starts_with(keys) || (!stands_alone && is_decisive(keys)))
+        self.shaped
+            .stand_ins
+            .iter()
+            .any(|keys| fault.path.starts_with(keys) || (!stands_alone && is_decisive(keys)))
     }
 }
 

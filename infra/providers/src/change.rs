@@ -30,7 +30,12 @@ pub fn fields<const N: usize>(pairs: [(&str, &dyn ToString); N]) -> Fields {
 
 impl Change {
     /// What takes a resource of ours from `live` to `wanted`, if anything. `None` is no such resource.
-    pub fn between(kind: &'static str, name: &str, live: Option<Fields>, wanted: Option<Fields>) -> Option<Self> {
+    pub fn between(
+        kind: &'static str,
+        name: &str,
+        live: Option<Fields>,
+        wanted: Option<Fields>,
+    ) -> Option<Self> {
         let (action, from, to) = match (live, wanted) {
             (None, Some(to)) => (Action::Create, Fields::new(), to),
             (Some(from), Some(to)) if from != to => (Action::Update, from, to),

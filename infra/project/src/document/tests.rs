@@ -25,7 +25,8 @@ fn text() -> impl Strategy<Value = String> {
 }
 
 fn variable() -> impl Strategy<Value = String> {
-    let words = ["null", "NULL", "nUll", "true", "False", "no", "on", "y", "inf", "NaN", "e1", "_", "name", "kind"];
+    let words =
+        ["null", "NULL", "nUll", "true", "False", "no", "on", "y", "inf", "NaN", "e1", "_", "name", "kind"];
     prop_oneof![select(words.to_vec()).prop_map(String::from), "[A-Za-z_][A-Za-z0-9_]{0,5}"]
 }
 
@@ -39,7 +40,10 @@ fn value() -> impl Strategy<Value = Value> {
         text().prop_map(Value::from),
     ];
     leaf.prop_recursive(3, 12, 3, |inner| {
-        prop_oneof![vec(inner.clone(), 0..3).prop_map(Value::from), btree_map(text(), inner, 0..3).prop_map(|map| json!(map))]
+        prop_oneof![
+            vec(inner.clone(), 0..3).prop_map(Value::from),
+            btree_map(text(), inner, 0..3).prop_map(|map| json!(map))
+        ]
     })
 }
 

@@ -67,9 +67,16 @@ fn it_takes_the_given_repositories_and_later_adds_only_what_is_missing() {
     assert_eq!(starter::add_hosting(team.root(), &repositories[..1]).unwrap().added, [lost]);
 
     let catalog = json!(team.load().catalog);
-    assert_eq!(catalog["hosting"][0]["repositories"], json!({ "wiki": repositories[0].1, "on": repositories[1].1 }));
+    assert_eq!(
+        catalog["hosting"][0]["repositories"],
+        json!({ "wiki": repositories[0].1, "on": repositories[1].1 })
+    );
     let template = &catalog["deploymentTemplates"][0];
-    let found = [&template["source"]["repository"], &template["database"]["server"], &template["components"][0]["command"][3]];
+    let found = [
+        &template["source"]["repository"],
+        &template["database"]["server"],
+        &template["components"][0]["command"][3],
+    ];
     assert_eq!(found, ["wiki", "no", "wiki:app"]);
 }
 
@@ -95,7 +102,10 @@ fn their_errors_are_reported_where_they_stand() {
     team.write(TEMPLATE, &RECORD.replace("Deployment", "DeploymentTemplate").replace("8000", "80"));
     team.edit(SETTINGS, "name: main", "name: main\nsteps:\n  relase: deploy");
     team.edit(SHOP, "[web1]", "[web9]");
-    team.write("deployments/wiki.yaml", &RECORD.replace("shop", "wiki").replace("'4'", "4").replace("port", "prot"));
+    team.write(
+        "deployments/wiki.yaml",
+        &RECORD.replace("shop", "wiki").replace("'4'", "4").replace("port", "prot"),
+    );
     team.write("deployment/blog.yaml", &RECORD.replace("shop", "blog"));
     assert_snapshot!(team.errors());
 }

@@ -30,7 +30,11 @@ pub async fn converges<Outline: Debug + PartialEq>(
         let outcome = installation.reach(provider, goal).await;
         installation.fault.set(None);
         match outcome {
-            Ok(_) => assert_eq!(installation.plan(provider, goal).await, Ok(vec![]), "{fault:?} at {call} was missed"),
+            Ok(_) => assert_eq!(
+                installation.plan(provider, goal).await,
+                Ok(vec![]),
+                "{fault:?} at {call} was missed"
+            ),
             Err(failure) => assert!(!failure.remedy.is_empty(), "{failure}"),
         }
         let second = installation.reach(provider, then).await;

@@ -11,8 +11,15 @@ use serde_json::{Value, json};
 
 use crate::scene::{Member, installed, scaling, send};
 
-const READING: [&str; 7] =
-    ["list_fleet", "list_deployments", "list_incidents", "list_commands", "get_command", "wait_for_command", "get_record"];
+const READING: [&str; 7] = [
+    "list_fleet",
+    "list_deployments",
+    "list_incidents",
+    "list_commands",
+    "get_command",
+    "wait_for_command",
+    "get_record",
+];
 
 fn settings(world: &World) -> Value {
     let rows = |table| block_on(world.sql(&format!("SELECT * FROM {table}"))).unwrap();

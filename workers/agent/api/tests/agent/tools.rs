@@ -185,7 +185,8 @@ fn a_deployment_is_listed_once_it_is_approved_and_a_silent_server_is_not_reporte
     hosted["hosting"] = json!([{ "name": "main", "enabled": true }]);
     root.apply(hosted);
     let input = json!({ "record": { "name": "wiki", "servers": ["web00"] } });
-    let command = agent.call("run_deployment_declare", json!({ "target": "wiki", "input": input, "reason": "r" }));
+    let command =
+        agent.call("run_deployment_declare", json!({ "target": "wiki", "input": input, "reason": "r" }));
     block_on(world.deliver());
     assert_eq!(agent.call("list_deployments", json!({}))["deployments"], json!([]));
     assert_eq!(agent.error("list_deployments", json!({ "id": "wiki" })), "there is no deployment wiki");
