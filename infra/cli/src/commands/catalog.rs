@@ -4,7 +4,7 @@ use miette::Result;
 use serde_json::{Value, json};
 
 use crate::api::{Api, ClientArguments};
-use crate::output::{print, table};
+use crate::output::{print_json, table};
 
 const OPERATIONS: &str = "query($after: String) { catalog { operations(first: 100, after: $after) {
     nodes { name description risk targets inputSchema } pageInfo { hasNextPage endCursor } } } }";
@@ -31,7 +31,7 @@ pub async fn run(arguments: ClientArguments) -> Result<ExitCode> {
         operation["autonomy"] = records.into();
     }
     if arguments.json {
-        print(format_args!("{:#}", json!({ "version": applied["version"], "operations": operations })));
+        print_json(&json!({ "version": applied["version"], "operations": operations }));
     } else {
         table::show(&operations.iter().map(row).collect(), "name risk targets autonomy", false);
     }

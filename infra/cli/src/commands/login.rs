@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::api::{self, Api, ClientArguments};
 use crate::login::{Login, saved_path};
-use crate::output::{inert, note, print};
+use crate::output::{inert, note, print, print_json};
 use crate::{files, prompt};
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -108,7 +108,11 @@ pub async fn whoami(arguments: ClientArguments) -> Result<ExitCode> {
         (tenant["frozen"] == true, "The tenant is frozen."),
     ];
     lines.extend(remarks.into_iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark.to_owned()));
-    print(if arguments.json { format!("{viewer:#}") } else { inert(&lines.join("\n")) });
+    if arguments.json {
+        print_json(&viewer);
+    } else {
+        print(inert(&lines.join("\n")));
+    }
     Ok(ExitCode::SUCCESS)
 }
 

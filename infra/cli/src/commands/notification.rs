@@ -2,7 +2,7 @@ use miette::{Result, bail};
 use serde_json::json;
 
 use crate::api::Api;
-use crate::output::{count, inert, print, table};
+use crate::output::{count, inert, print, print_json, table};
 
 const FIELDS: &str = "name delivered failure";
 
@@ -19,7 +19,7 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
         Command::Key => {
             let key = api.call("{ notificationKey }", json!({})).await?;
             if json {
-                print(format_args!("{:#}", json!({ "key": key })));
+                print_json(&json!({ "key": key }));
             } else {
                 print(inert(key.as_str().unwrap_or_default()));
             }

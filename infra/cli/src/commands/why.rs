@@ -4,7 +4,7 @@ use miette::Result;
 use serde_json::json;
 
 use crate::api::ClientArguments;
-use crate::output::{inert, print};
+use crate::output::{inert, print, print_json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,7 +21,7 @@ pub async fn run(Arguments { id, client }: Arguments) -> Result<ExitCode> {
         let mut command =
             api.call("query($id: ID!) { command(id: $id) { id state } }", json!({ "id": id })).await?;
         command["story"] = story;
-        print(format_args!("{command:#}"));
+        print_json(&command);
     } else {
         for sentence in story.as_array().into_iter().flatten() {
             print(inert(sentence.as_str().unwrap_or_default()));

@@ -6,7 +6,7 @@ use console::style;
 use mnemose_catalog::{Kind, diff::Change};
 use serde_json::Value;
 
-use super::{count, inert, some_of};
+use super::{count, one_line, some_of};
 
 pub fn render(changes: &[Change]) -> String {
     if changes.is_empty() {
@@ -93,8 +93,4 @@ fn fields(resource: Option<&Value>) -> BTreeMap<Vec<String>, &Value> {
         }
     }
     fields
-}
-
-fn one_line(text: &str) -> String {
-    inert(text).replace('\n', "\\n")
 }

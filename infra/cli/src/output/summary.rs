@@ -6,7 +6,7 @@ use console::style;
 use mnemose_installer::Installed;
 use mnemose_installer::report::{ExtensionStatus, Report};
 
-use super::{count, inert};
+use super::{count, one_line};
 
 /// `login` is the file with which the suggested command signs in.
 pub fn render(report: &Report, installed: &Installed, login: &Path, sign_in_code: Option<&str>) -> String {
@@ -32,7 +32,7 @@ pub fn render(report: &Report, installed: &Installed, login: &Path, sign_in_code
         let verdict = if extension.status == ExtensionStatus::Active { "is active" } else { "FAILED" };
         text.push_str(&format!("The extension {} {verdict}.\n", extension.name));
         for (name, value) in &extension.resources {
-            text.push_str(&format!("  {}\n", inert(&format!("{name}: {value}")).replace('\n', "\\n")));
+            text.push_str(&format!("  {}\n", one_line(&format!("{name}: {value}"))));
         }
         text.push('\n');
     }

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use self::{pin::Pin, remote::Standing};
 use crate::api::ClientArguments;
-use crate::output::print;
+use crate::output::{print, print_json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -56,7 +56,7 @@ async fn key(client: &ClientArguments) -> Result<()> {
         let (key, tenant) = (pin.public_key, pin.tenant_id);
         let answer =
             json!({ "publicKey": key, "keyId": key.id(), "tenantId": tenant, "checkpoint": pin.checkpoint });
-        print(format_args!("{answer:#}"));
+        print_json(&answer);
     } else {
         print(pin.public_key);
     }

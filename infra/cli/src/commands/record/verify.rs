@@ -12,7 +12,7 @@ use serde_json::json;
 use super::pin::{Pin, parse_json};
 use super::remote::Standing;
 use crate::api::ClientArguments;
-use crate::output::{count, inert, print};
+use crate::output::{count, one_line, print, print_json};
 
 /// Far more than a receipt and its evidence can take.
 const MAX_LINE_BYTES: u64 = 16 << 20;
@@ -234,13 +234,13 @@ impl Checked {
             "cutBackBy": cut_back_by,
             "checkpoint": checkpoint,
         });
-        print(format_args!("{answer:#}"));
+        print_json(&answer);
     }
 
     fn print_text(&self) {
         let Verdict { receipts, checkpoint, restores, cut_back_by, documents } = &self.verdict;
         let Checkpoint { number, sealed_at, key_id, tenant_id, .. } = checkpoint;
-        let install = inert(&self.header.install).replace('\n', " ");
+        let install = one_line(&self.header.install);
         print(format_args!("The record of tenant {tenant_id} at {install} verifies."));
         print(format_args!("Receipts 1 to {number} are sealed by the key {key_id}, as of {sealed_at:.0}."));
         match receipts - number {
