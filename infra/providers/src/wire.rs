@@ -4,6 +4,7 @@ use std::{error::Error, time::Duration};
 
 use async_trait::async_trait;
 use backon::{BackoffBuilder, ExponentialBuilder};
+use url::{Host, Url};
 
 use crate::{Failure, Result};
 
@@ -46,10 +47,21 @@ impl Wire for Internet {
     }
 }
 
+/// Whether credentials sent there are safe from being read on the way.
+pub(crate) fn is_private(url: &Url) -> bool {
+    match (url.scheme(), url.host()) {
+        ("https", _) | ("http", Some(Host::Domain("localhost"))) => true,
+        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
+        ("http", Some(Host::Ipv6(address))) => address.is_loopback(),
+        _ => false,
+    }
+}
+
 /// Tries again while `cloud` is busy or, if that is harmless, silent. Gives the last reply, whatever its status.
 pub(crate) async fn call(wire: &dyn Wire, cloud: &str, request: Request, repeat: Repeat) -> Result<Response> {
     let first_wait = Duration::from_millis(500);
-    let mut waits = ExponentialBuilder::new().with_min_delay(first_wait).with_max_times(4).with_jitter().build();
+    let mut waits =
+        ExponentialBuilder::new().with_min_delay(first_wait).with_max_times(4).with_jitter().build();
     loop {
         let outcome = wire.send(request.clone()).await;
         let tries_again = match &outcome {
@@ -60,7 +72,10 @@ pub(crate) async fn call(wire: &dyn Wire, cloud: &str, request: Request, repeat:
             Some(wait) => wire.pause(wait).await,
             None => {
                 return outcome.map_err(|cause| {
-                    Failure::new(format!("{cloud} did not answer: {cause}"), "check the connection, then try again")
+                    Failure::new(
+                        format!("{cloud} did not answer: {cause}"),
+                        "check the connection, then try again",
+                    )
                 });
             }
         }

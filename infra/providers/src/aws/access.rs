@@ -13,9 +13,12 @@ use aws_sigv4::{
 };
 use aws_types::service_config::ServiceConfigKey;
 use mnemose_domain::cloud;
-use url::{Host, Url};
+use url::Url;
 
-use crate::{Failure, Request, Result, wire::root_cause};
+use crate::{
+    Failure, Request, Result,
+    wire::{is_private, root_cause},
+};
 
 const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded; charset=utf-8");
 
@@ -116,13 +119,4 @@ fn endpoint(config: &SdkConfig, service: &str, usual_host: &str) -> Result<Url> 
             format!("correct AWS_ENDPOINT_URL_{service}, AWS_ENDPOINT_URL or the profile's endpoint_url"),
         )
     })
-}
-
-fn is_private(url: &Url) -> bool {
-    match (url.scheme(), url.host()) {
-        ("https", _) | ("http", Some(Host::Domain("localhost"))) => true,
-        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
-        ("http", Some(Host::Ipv6(address))) => address.is_loopback(),
-        _ => false,
-    }
 }

@@ -4,9 +4,12 @@ use std::{cell::OnceCell, collections::BTreeMap, env, time::Duration};
 
 use google_cloud_auth::credentials::{Builder, CacheableResource, Credentials};
 use http::{Extensions, HeaderMap};
-use url::{Host, Url};
+use url::Url;
 
-use crate::{Failure, Result, wire::root_cause};
+use crate::{
+    Failure, Result,
+    wire::{is_private, root_cause},
+};
 
 /// Away from Google, the last place to look, the metadata server, may never answer.
 const LONGEST_SEARCH: Duration = Duration::from_secs(30);
@@ -65,15 +68,6 @@ impl Access {
         // For some services, gcloud wants the version in the variable.
         let root = url.as_str().trim_end_matches('/').trim_end_matches(&format!("/{version}"));
         Ok(format!("{root}/{version}/"))
-    }
-}
-
-fn is_private(url: &Url) -> bool {
-    match (url.scheme(), url.host()) {
-        ("https", _) | ("http", Some(Host::Domain("localhost"))) => true,
-        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
-        ("http", Some(Host::Ipv6(address))) => address.is_loopback(),
-        _ => false,
     }
 }
 

@@ -1,8 +1,8 @@
 //! Where Tailscale's API is, and the credentials for it, from the variables that its own tools read.
 
-use url::{Host, Url};
+use url::Url;
 
-use crate::{Failure, Result};
+use crate::{Failure, Result, wire::is_private};
 
 pub type Variables = dyn Fn(&str) -> Option<String>;
 
@@ -63,12 +63,7 @@ pub fn tailnet(variables: &Variables) -> Option<String> {
 fn base(variables: &Variables) -> Result<Url> {
     let given = first(variables, &[BASE_URL]).map(|(_, url)| url);
     let url = Url::parse(given.as_deref().unwrap_or("https://api.tailscale.com")).ok();
-    let is_loopback = |url: &Url| match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    url.filter(|url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url)))
+    url.filter(is_private)
         .ok_or_else(|| Failure::new(format!("{BASE_URL} is not an https URL"), "correct it, or unset it"))
 }
 
