@@ -1,38 +1,31 @@
 //! A tenant's secrets. They can be set and used, but never read back.
-//!
-//! Each is encrypted with its tenant, name and origin as associated data. So even someone who can
-//! write to the database cannot point one at another origin.
 
+mod cipher;
 mod sealed;
+mod vault;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use chacha20poly1305::{
-    KeyInit, XChaCha20Poly1305, XNonce,
-    aead::{Aead, Payload},
-};
-use jiff::{SignedDuration, Timestamp};
-use mnemose_catalog::{
-    Catalog,
-    http::{MAX_REPLY_BYTES, Reply, Request, Text, is_header_text},
-    parse_origin,
-    resource::Notification,
-};
-use mnemose_domain::{act::Act, executor::SECRET_ORIGIN, id::TenantId, key::Key, principal::Principal, text};
+use jiff::Timestamp;
+use mnemose_catalog::{Catalog, http::is_header_text, parse_origin, resource::Notification};
+use mnemose_domain::{act::Act, executor::SECRET_ORIGIN, id::TenantId, principal::Principal, text};
 use serde::Deserialize;
 use serde_json::json;
 
-pub(crate) use self::sealed::sealed_to;
+use self::cipher::{context, seal};
 pub use self::sealed::set_sealed;
+pub(crate) use self::{
+    sealed::sealed_to,
+    vault::{Opened, Vault, open},
+};
 use crate::{
-    Database, Page, Paging, Refusal, ServiceError, Services, StoreError, WebRequest, catalogs,
+    Database, Page, Paging, Refusal, Services, StoreError, catalogs,
     database::{query, sql},
     proposals, row,
     transaction::Transaction,
 };
 
 const FORMAT: u32 = 1;
-const NONCE_BYTES: usize = 24;
 /// A shorter one would be masked wherever its letters happen to stand, which gives it away.
 pub const MIN_BYTES: usize = 8;
 pub const MAX_BYTES: usize = 8 * 1024;
@@ -44,16 +37,6 @@ pub struct Secret {
     pub origin: String,
     #[serde(with = "row::millisecond::required")]
     pub set_at: Timestamp,
-}
-
-/// The secrets that may go to one origin, by name. Nothing prints it.
-#[derive(Default)]
-pub(crate) struct Opened(BTreeMap<String, String>);
-
-/// Those of a tenant's secrets that may go to some origins, still sealed.
-pub(crate) struct Vault {
-    tenant: TenantId,
-    rows: Vec<Sealed>,
 }
 
 #[derive(Deserialize)]
@@ -137,98 +120,6 @@ pub async fn remove(services: &Services, by: &Principal, name: &str) -> Result<S
         .await
 }
 
-/// Opens all that are bound to `origin`, since a reply may echo any of them. The inner error says
-/// which of `needed` cannot be had.
-pub(crate) async fn open<'a>(
-    services: &Services,
-    tenant: TenantId,
-    origin: &str,
-    needed: impl IntoIterator<Item = &'a str>,
-) -> Result<Result<Opened, String>, StoreError> {
-    Vault::load(services, tenant, vec![origin.into()]).await?.open(services, origin, needed)
-}
-
-impl Vault {
-    pub async fn load(
-        services: &Services,
-        tenant: TenantId,
-        origins: Vec<String>,
-    ) -> Result<Self, StoreError> {
-        let select =
-            "SELECT * FROM secrets WHERE tenant_id = ?1 AND origin IN (SELECT value FROM json_each(?2))";
-        let [rows] = query(&*services.db, [sql!(select, tenant, json!(origins))]).await?;
-        Ok(Self { tenant, rows: row::all(rows)? })
-    }
-
-    /// As [`open`].
-    pub fn open<'a>(
-        &self,
-        services: &Services,
-        origin: &str,
-        needed: impl IntoIterator<Item = &'a str>,
-    ) -> Result<Result<Opened, String>, StoreError> {
-        let (mut rows, mut opened) = (self.rows.iter().filter(|row| row.origin == origin), Opened::default());
-        for row in rows.clone() {
-            row::require_format(format_args!("the secret {}", row.name), row.format, FORMAT)?;
-            let value =
-                unseal(&services.install_key()?, &context(self.tenant, &row.name, origin), &row.sealed);
-            opened.0.extend(value.map(|value| (row.name.clone(), value)));
-        }
-        let Some(name) = needed.into_iter().find(|name| !opened.0.contains_key(*name)) else {
-            return Ok(Ok(opened));
-        };
-        let cause = match rows.find(|row| row.name == name) {
-            Some(row) => format!("cannot be decrypted (it was sealed under the key {})", row.key_id),
-            None => format!("is not set for {origin}"),
-        };
-        Ok(Err(format!("the secret {name} {cause}; run `mnemose secret set {name} --origin {origin}`")))
-    }
-}
-
-impl Opened {
-    /// The secret must have been among those that [`open`] was asked for.
-    pub fn fill(&self, text: &Text) -> String {
-        match text {
-            Text::Plain(text) => text.clone(),
-            Text::Secret(name) => {
-                format!("{}{}", name.prefix, self.0.get(&name.secret).map_or("", String::as_str))
-            }
-        }
-    }
-
-    pub async fn send(
-        &self,
-        services: &Services,
-        request: &Request,
-        time_limit: SignedDuration,
-    ) -> Result<Reply, ServiceError> {
-        self.send_filled(services, self.fill_request(request, time_limit), &[]).await
-    }
-
-    pub fn fill_request(&self, request: &Request, time_limit: SignedDuration) -> WebRequest {
-        WebRequest {
-            method: request.method.to_string(),
-            url: request.url.clone(),
-            headers: request.headers.iter().map(|(name, value)| (name.clone(), self.fill(value))).collect(),
-            body: request.json.as_ref().map(ToString::to_string),
-            time_limit,
-            max_reply_bytes: MAX_REPLY_BYTES,
-        }
-    }
-
-    /// Masks these secrets in the reply, and the `others`, which are names and values.
-    pub async fn send_filled(
-        &self,
-        services: &Services,
-        request: WebRequest,
-        others: &[(&str, &str)],
-    ) -> Result<Reply, ServiceError> {
-        let reply = services.web.send(request).await?;
-        let own = self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        Ok(Reply::new(reply.status, &reply.body, &own.chain(others.iter().copied()).collect::<Vec<_>>()))
-    }
-}
-
 /// Taking away a notification's secret silences it, which is a loosening like any other.
 async fn change<'a>(
     services: &'a Services,
@@ -274,26 +165,4 @@ fn choose_origin(catalog: &Catalog, name: &str, origin: Option<&str>) -> Result<
             "the applied catalog does not use {name}; name the origin that it is for"
         ))),
     }
-}
-
-fn context(tenant: TenantId, name: &str, origin: &str) -> String {
-    json!([FORMAT, tenant, name, origin]).to_string()
-}
-
-fn cipher(key: &Key) -> XChaCha20Poly1305 {
-    XChaCha20Poly1305::new(&key.derive("mnemose secrets 1").into())
-}
-
-fn seal(services: &Services, key: &Key, context: &str, value: &str) -> Result<String, ServiceError> {
-    let entropy = services.runtime.entropy()?;
-    let nonce = XNonce::from_fn(|index| entropy[index]);
-    let sealed = cipher(key).encrypt(&nonce, Payload { msg: value.as_bytes(), aad: context.as_bytes() });
-    Ok(hex::encode([&nonce[..], &sealed.map_err(|error| ServiceError::new("encryption", error))?].concat()))
-}
-
-fn unseal(key: &Key, context: &str, sealed: &str) -> Option<String> {
-    let bytes = hex::decode(sealed).ok()?;
-    let (nonce, msg) = bytes.split_first_chunk::<NONCE_BYTES>()?;
-    String::from_utf8(cipher(key).decrypt(&(*nonce).into(), Payload { msg, aad: context.as_bytes() }).ok()?)
-        .ok()
 }
