@@ -73,9 +73,13 @@ pub(crate) async fn advance(
             services.db.batch(vec![stored::postpone(&incident, until)]).await?;
             return Ok(true);
         }
-        Move::Close => {
-            return close(services, incident, remedy.map(|remedy| remedy.command)).await.map(|()| true);
-        }
+        Move::Close => match remedy.filter(|remedy| !remedy.command.progress.state.is_final()) {
+            Some(remedy) => return close_and_cancel(services, incident, remedy.command).await.map(|()| true),
+            None => {
+                decision.record(&Act::CloseIncident { incident: id, alert: &incident.alert.name() });
+                decision.enter(State::Closed, None);
+            }
+        },
         Move::CoolDown(until) => {
             decision.record(&Act::CoolDown { incident: id, alert: &incident.alert.name(), until });
             decision.enter(State::CoolingDown, Some(until));
@@ -150,20 +154,13 @@ fn watch(decision: &mut Decision, catalog: &Catalog, rule: Option<&AlertRule>) {
 
 /// A remedy that has not started is cancelled in the same batch. If it has just moved on, nothing is
 /// committed, and the sweep brings the incident back.
-async fn close(
+async fn close_and_cancel(
     services: &Services,
     mut incident: Incident,
-    remedy: Option<Command>,
+    remedy: Command,
 ) -> Result<(), StoreError> {
     let now = services.runtime.now();
     let act = Act::CloseIncident { incident: incident.id, alert: &incident.alert.name() };
-    let Some(remedy) = remedy.filter(|remedy| !remedy.progress.state.is_final()) else {
-        let catalog = Catalog::default();
-        let mut decision = Decision::about(services, &catalog, incident)?;
-        decision.record(&act);
-        decision.enter(State::Closed, None);
-        return decision.commit().await.map(drop);
-    };
     (incident.course.state, incident.course.until) = (State::Closed, None);
     let mut change = Change::new(remedy, now);
     change.stop_if(stored::has_changed(&incident), ());
