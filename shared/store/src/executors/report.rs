@@ -47,10 +47,11 @@ pub(super) async fn take(
             Some(digest) => digest,
             None => write_evidence(services, by, &assignment, report).await?,
         };
-        if assignment.is_held() {
-            conclude(services, &assignment, report, &seen).await?;
-        } else {
-            keep_late(services, &assignment, &seen).await?;
+        if !assignment.is_held() {
+            return keep_late(services, &assignment, &seen).await.map(|()| Answer::Nothing);
+        }
+        if conclude(services, &assignment, report, &seen).await? {
+            return Ok(Answer::Nothing);
         }
         written = Some(seen);
     }
@@ -91,13 +92,13 @@ async fn write_evidence(
     Ok(evidence::put(services, command, *phase, seen).await?)
 }
 
-/// Changes nothing if another writer has come first.
+/// Tells whether it has ended the attempt. Changes nothing if another writer has come first.
 async fn conclude(
     services: &Services,
     assignment: &Assignment,
     report: &Report,
     seen: &Digest,
-) -> Result<(), StoreError> {
+) -> Result<bool, StoreError> {
     let Assignment { command, attempt, phase, orders } = assignment;
     let (now, demand) = (services.runtime.now(), orders.playbooks.demand(command, *phase));
     let (verdict, brief) = (report.meets(demand, command.terms.servers()), orders.playbooks.brief.as_ref());
@@ -139,12 +140,15 @@ async fn conclude(
             .for_each(|signal| change.include(signal));
     }
 
-    if let Outcome::Stopped(Stop::Refuse(cause)) = change.commit(services).await? {
-        let mut change = gate::judge(services, command, Err(cause), Some(seen.clone())).await?;
-        change.include(jobs::advance(command.tenant, *attempt, None));
-        change.commit(services).await?;
+    match change.commit(services).await? {
+        Outcome::Committed(_) => Ok(next.is_none()),
+        Outcome::Stopped(Stop::Refuse(cause)) => {
+            let mut change = gate::judge(services, command, Err(cause), Some(seen.clone())).await?;
+            change.include(jobs::advance(command.tenant, *attempt, None));
+            Ok(matches!(change.commit(services).await?, Outcome::Committed(_)))
+        }
+        Outcome::Stopped(_) | Outcome::Overtaken => Ok(false),
     }
-    Ok(())
 }
 
 fn step_after(assignment: &Assignment, verdict: Result<(), Shortfall>) -> Step {
@@ -176,6 +180,7 @@ fn step_after(assignment: &Assignment, verdict: Result<(), Shortfall>) -> Step {
     }
 }
 
+/// Ends an attempt whose command was cancelled or taken for dead before the report came.
 async fn keep_late(services: &Services, assignment: &Assignment, seen: &Digest) -> Result<(), StoreError> {
     let &Assignment { ref command, attempt, phase, .. } = assignment;
     let mut batch =
