@@ -1,7 +1,5 @@
 import { type Call, type Reply, serve } from "../stand-ins/server.ts";
 
-export type Witness = Awaited<ReturnType<typeof witness>>;
-
 const OF_ONE_HOP = [
   "host",
   "connection",

@@ -25,8 +25,6 @@ function serviceOf(path: string): string {
   return path.endsWith(":generateAccessToken") ? "iamcredentials.googleapis.com" : "iam.googleapis.com";
 }
 
-export type GcpStandIn = Awaited<ReturnType<typeof startGcp>>;
-
 export async function startGcp(readIssuer: ReadIssuer = readLoopback) {
   let cloud = new Cloud();
   let saved = new Cloud();
