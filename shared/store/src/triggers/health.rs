@@ -72,7 +72,7 @@ pub async fn check_health(services: &Services) -> Result<(), StoreError> {
     let claim = sql!(
         "UPDATE health SET round = round + 1, begun_at = ?1
          WHERE tenant_id IN (SELECT tenant_id FROM health WHERE format = ?2
-             AND (SELECT status FROM tenants WHERE id = tenant_id) <> 'suspended' ORDER BY begun_at LIMIT ?3)
+             AND (SELECT status FROM tenants WHERE id = tenant_id) = 'ACTIVE' ORDER BY begun_at LIMIT ?3)
          RETURNING tenant_id, round, results",
         services.runtime.now(),
         FORMAT,

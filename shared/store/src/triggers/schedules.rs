@@ -23,7 +23,7 @@ const MAX_DELAY: SignedDuration = SignedDuration::from_mins(30);
 
 const SELECT: &str = "SELECT name, next_at, command_id, skipped_because,
         EXISTS (SELECT 1 FROM commands WHERE tenant_id = ?1 AND id = s.command_id AND finished_at IS NULL) AS is_busy,
-        (SELECT status = 'suspended' FROM tenants WHERE id = ?1) AS is_suspended
+        (SELECT status <> 'ACTIVE' FROM tenants WHERE id = ?1) AS is_suspended
     FROM schedules s WHERE tenant_id = ?1";
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]

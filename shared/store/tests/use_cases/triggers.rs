@@ -1,6 +1,6 @@
 use futures::executor::block_on;
 use jiff::SignedDuration;
-use mnemose_domain::{incident::State::*, lifecycle::State, system};
+use mnemose_domain::{incident::State::*, lifecycle::State, system, tenant::Status};
 use mnemose_store::{Runtime, triggers};
 use serde_json::{Value, json};
 
@@ -100,6 +100,21 @@ fn a_health_check_raises_its_alert_after_failures_in_a_row_and_clears_it_on_reco
     shop.apply(&ROOT, |_| ()).unwrap();
     shop.minutes_pass(1);
     assert_eq!(shop.incident().course.state, Closed, "nothing else would ever clear it");
+}
+
+#[test]
+fn a_suspended_tenant_has_no_turns_and_no_health_checks() {
+    let shop = Shop::with(|catalog| {
+        catalog["schedules"] = every_ten_minutes("status", json!({}));
+        catalog["healthChecks"] = json!([{ "name": "web", "origin": "shop", "path": "/services/web" }]);
+    });
+    column(&shop.world, &format!("UPDATE tenants SET status = '{}' ->> '$'", json!(Status::Suspended)));
+    shop.minutes_pass(10);
+    block_on(triggers::check_health(&shop.services)).unwrap();
+
+    assert_eq!(states(&shop), [""; 0]);
+    assert!(turns(&shop).skipped_because.unwrap().contains("suspended"));
+    assert_eq!(block_on(triggers::health(&*shop.services.db, system::TENANT)).unwrap()[0].latest, None);
 }
 
 #[test]
