@@ -123,7 +123,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub async fn commit(self) -> Result<(), Refusal> {
-        self.run().await.map(drop)
+        self.commit_giving_last_rows().await.map(drop)
     }
 
     /// For a decision of Mnemose's own, which is simply dropped if a condition refuses it.
@@ -137,11 +137,11 @@ impl<'a> Transaction<'a> {
     /// Commits, and gives the row that `select` then finds.
     pub async fn commit_reading<T: DeserializeOwned>(mut self, select: Statement) -> Result<T, Refusal> {
         self.statements.push(select);
-        Ok(row::first(self.run().await?)?
+        Ok(row::first(self.commit_giving_last_rows().await?)?
             .ok_or_else(|| row::unreadable("a row that was just written is gone"))?)
     }
 
-    async fn run(self) -> Result<crate::Rows, Refusal> {
+    pub async fn commit_giving_last_rows(self) -> Result<crate::Rows, Refusal> {
         match self.services.db.batch(self.statements).await {
             Ok(mut results) => Ok(results.pop().unwrap_or_default()),
             Err(error) => {

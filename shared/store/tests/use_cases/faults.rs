@@ -50,7 +50,7 @@ fn assert_recovers(world: &World, case: &str) {
 
 #[test]
 fn a_ping_takes_a_known_number_of_calls() {
-    let (request, sweep, run, event) = (2, 2, 7, 1);
+    let (request, sweep, run, event) = (2, 2, 6, 1);
     assert_eq!(calls_in_a_life(), request + sweep + run + event);
 }
 

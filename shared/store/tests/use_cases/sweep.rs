@@ -45,7 +45,7 @@ fn a_command_that_no_runner_takes_is_sent_with_back_off_and_expires_after_a_day(
 fn an_event_that_never_arrives_is_given_up_and_stays_undelivered() {
     let world = seeded();
     let id = request_ping(&world);
-    world.fail_after(6, Fault::Refused);
+    world.fail_after(5, Fault::Refused);
     block_on(world.deliver());
 
     assert_eq!(lose_all(&world, &world.events.state).len(), MAX_RESENDS as usize);
