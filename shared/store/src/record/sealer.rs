@@ -24,8 +24,9 @@ use crate::{
 /// Each takes five statements, and the free plan's 50 are shared with the sweep.
 pub const TENANTS_PER_RUN: u32 = 2;
 /// These two are shared among a run's tenants, and are meant for the free plan's 10 ms of CPU.
-pub const RECEIPTS_PER_RUN: u32 = 400;
-pub const BYTES_PER_RUN: u32 = 256 * 1024;
+/// They leave room, since a run that is ended for its CPU would be repeated just as it was.
+pub const RECEIPTS_PER_RUN: u32 = 200;
+pub const BYTES_PER_RUN: u32 = 128 * 1024;
 
 #[derive(Deserialize)]
 struct Due {
