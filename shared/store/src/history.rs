@@ -51,11 +51,11 @@ pub async fn track_record(
     environment: &str,
 ) -> Result<TrackRecord, StoreError> {
     let select = format!(
-        "SELECT count(*) FILTER (WHERE state = 'VERIFIED' AND NOT licensed) AS approved_and_verified,
-                count(*) FILTER (WHERE state = 'VERIFIED' AND licensed) AS unattended_and_verified,
-                count(*) FILTER (WHERE state IN ('FAILED', 'ROLLED_BACK', 'INTERRUPTED')) AS not_verified,
+        "SELECT coalesce(sum(commands * (state = 'VERIFIED' AND NOT licensed)), 0) AS approved_and_verified,
+                coalesce(sum(commands * (state = 'VERIFIED' AND licensed)), 0) AS unattended_and_verified,
+                coalesce(sum(commands * (state IN ('FAILED', 'ROLLED_BACK', 'INTERRUPTED'))), 0) AS not_verified,
                 (SELECT cause FROM suspensions WHERE {SCOPE}) AS suspended_because
-         FROM {RUNS} WHERE {SCOPE} AND operation_digest = ?4"
+         FROM track_records WHERE {SCOPE} AND operation_digest = ?4"
     );
     let [rows] = query(db, [sql!(select, tenant, operation, environment, digest.as_str())]).await?;
     row::first(rows)?.ok_or_else(|| row::unreadable("a count gave no row"))

@@ -20,6 +20,11 @@ use crate::{
     transaction::Transaction,
 };
 
+/// For a search: the ids of those in tenant `?1` whose id, name or email address is `?#`.
+pub(crate) const NAMED: &str = "(SELECT id FROM principals WHERE tenant_id = ?1 AND id = ?#
+    UNION ALL SELECT id FROM principals WHERE tenant_id = ?1 AND name = ?#
+    UNION ALL SELECT id FROM principals WHERE tenant_id = ?1 AND email = ?#)";
+
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Member {
     pub id: PrincipalId,

@@ -1,8 +1,11 @@
 //! Lists, a page at a time. A cursor holds the last row's sort key, so a page costs the same wherever
 //! it starts, and rows that come or go meanwhile never shift the rest.
 
+mod scan;
+
 use serde::{Deserialize, de::DeserializeOwned};
 
+pub(crate) use self::scan::Scan;
 use crate::{Database, Refusal, Statement, StoreError, database::query, row};
 
 pub const MAX_PAGE: u32 = 100;
@@ -10,7 +13,7 @@ pub const MAX_PAGE: u32 = 100;
 /// Sorts a table that has both columns from oldest to newest. Its indexes repeat this expression.
 pub(crate) const OLDEST_FIRST: &str = "printf('%015d', created_at) || id";
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Paging {
     first: u32,
     after: Option<String>,
@@ -94,14 +97,18 @@ impl Paging {
             .ok_or_else(|| Refusal::Invalid(format!("`after` is not a cursor of the list of {list}")))
     }
 
-    fn start_in(&self, list: &str) -> Result<String, Refusal> {
+    pub(crate) fn start_in(&self, list: &str) -> Result<String, Refusal> {
         Ok(self.position(list, |key| Some(key.to_owned()))?.unwrap_or_default())
     }
 
     pub(crate) fn cut<T>(&self, list: &str, mut rows: Vec<(String, T)>) -> Page<T> {
         let has_more = rows.len() > self.first as usize;
         rows.truncate(self.first as usize);
-        let end_cursor = rows.last().map(|(key, _)| hex::encode(format!("{list}:{key}")));
+        let end_cursor = rows.last().map(|(key, _)| cursor(list, key));
         Page { items: rows.into_iter().map(|(_, item)| item).collect(), end_cursor, has_more }
     }
+}
+
+fn cursor(list: &str, key: &str) -> String {
+    hex::encode(format!("{list}:{key}"))
 }

@@ -1,10 +1,10 @@
 //! An in-memory SQLite that stands in for D1 in native tests.
 
-use std::{fs, io};
+use std::{cell::Cell, fs, io};
 
 use async_trait::async_trait;
 use rusqlite::{
-    Connection, Row, params_from_iter,
+    Connection, Row, StatementStatus, params_from_iter,
     types::{Value as SqliteValue, ValueRef},
 };
 
@@ -12,7 +12,10 @@ use crate::{Database, DatabaseError, Rows, Statement, Value};
 
 const MIGRATIONS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../migrations");
 
-pub struct Sqlite(Connection);
+pub struct Sqlite {
+    connection: Connection,
+    steps: Cell<i64>,
+}
 
 impl Sqlite {
     /// An empty database with every migration applied.
@@ -27,17 +30,22 @@ impl Sqlite {
         for migration in migrations().expect("the migrations are readable") {
             connection.execute_batch(&migration).expect("the migration applies");
         }
-        Self(connection)
+        Self { connection, steps: Cell::new(0) }
+    }
+
+    /// How many instructions SQLite has run since this was last asked: its work, by no clock.
+    pub fn take_steps(&self) -> i64 {
+        self.steps.take()
     }
 
     fn transact(&self, statements: Vec<Statement>) -> rusqlite::Result<Vec<Rows>> {
-        let transaction = self.0.unchecked_transaction()?;
+        let transaction = self.connection.unchecked_transaction()?;
         let mut results = Vec::new();
         for Statement { sql, params } in statements {
             let params = params_from_iter(params.into_iter().map(bind));
-            results.push(
-                transaction.prepare_cached(&sql)?.query_map(params, object)?.collect::<Result<_, _>>()?,
-            );
+            let mut statement = transaction.prepare_cached(&sql)?;
+            results.push(statement.query_map(params, object)?.collect::<Result<_, _>>()?);
+            self.steps.update(|steps| steps + i64::from(statement.reset_status(StatementStatus::VmStep)));
         }
         transaction.commit()?;
         Ok(results)

@@ -66,10 +66,14 @@ pub async fn list(
     reader: &Principal,
     paging: &Paging,
 ) -> Result<Page<TokenRecord>, Refusal> {
-    let select = format!(
-        "SELECT *, {OLDEST_FIRST} AS sort_key FROM {RECORDS} WHERE tenant_id = ?1 AND role <> 'probe' AND (?2 OR principal_id = ?3)"
+    let all = format!(
+        "SELECT *, {OLDEST_FIRST} AS sort_key FROM {RECORDS} WHERE tenant_id = ?1 AND role <> 'probe'"
     );
-    paging.read(db, "tokens", sql!(select, reader.tenant, reader.role == Role::Admin, reader.id)).await
+    let select = match reader.role {
+        Role::Admin => sql!(all, reader.tenant),
+        _ => sql!(all + " AND principal_id = ?2", reader.tenant, reader.id),
+    };
+    paging.read(db, "tokens", select).await
 }
 
 pub async fn issue(services: &Services, by: &Principal, new: &NewToken<'_>) -> Result<Issued, Refusal> {

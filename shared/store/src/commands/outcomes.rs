@@ -1,10 +1,9 @@
 //! How commands have ended, day by day.
 
-use jiff::{SignedDuration, Timestamp, civil::Date, tz::Offset};
-use mnemose_domain::{id::TenantId, system};
+use jiff::{SignedDuration, civil::Date, tz::Offset};
+use mnemose_domain::id::TenantId;
 use serde::Deserialize;
 
-use super::stored::recency;
 use crate::{
     Refusal, Services, StoreError,
     database::{query, sql},
@@ -31,17 +30,15 @@ pub async fn outcomes(services: &Services, tenant: TenantId, days: u32) -> Resul
         return Err(Refusal::Invalid(format!("`days` must be from 1 to the limit of {MAX_DAYS}")));
     }
     let now = services.runtime.now();
-    let days_ago = |days: u32| -> Timestamp { now - DAY * days.cast_signed() };
+    let days_ago = |days: u32| Offset::UTC.to_datetime(now - DAY * days.cast_signed()).date();
     let select = sql!(
-        "SELECT date(requested_at / 1000, 'unixepoch') AS day,
-                sum(state = 'VERIFIED') AS verified,
-                sum(state IN ('FAILED', 'ROLLED_BACK')) AS failed,
-                sum(state = 'INTERRUPTED') AS interrupted,
-                sum(state IN ('REJECTED', 'EXPIRED', 'CANCELLED', 'REFUSED')) AS not_run
-         FROM commands WHERE tenant_id = ?1 AND recency < ?2 AND operation <> ?3 GROUP BY day",
+        "SELECT day, sum(commands * (state = 'VERIFIED')) AS verified,
+                sum(commands * (state IN ('FAILED', 'ROLLED_BACK'))) AS failed,
+                sum(commands * (state = 'INTERRUPTED')) AS interrupted,
+                sum(commands * (state IN ('REJECTED', 'EXPIRED', 'CANCELLED', 'REFUSED'))) AS not_run
+         FROM daily_outcomes WHERE tenant_id = ?1 AND day > ?2 GROUP BY day",
         tenant,
-        recency(days_ago(days)),
-        system::PING,
+        days_ago(days).to_string(),
     );
     let [rows] = query(&*services.db, [select]).await.map_err(StoreError::from)?;
     let counted: Vec<DayOutcomes> = row::all(rows)?;
@@ -52,5 +49,5 @@ pub async fn outcomes(services: &Services, tenant: TenantId, days: u32) -> Resul
             .cloned()
             .unwrap_or(DayOutcomes { day, ..DayOutcomes::default() })
     };
-    Ok((0..days).rev().map(|days| on(Offset::UTC.to_datetime(days_ago(days)).date())).collect())
+    Ok((0..days).rev().map(days_ago).map(on).collect())
 }

@@ -8,13 +8,12 @@ use mnemose_domain::{
 };
 use serde::Deserialize;
 
-use crate::{
-    Database, Page, Paging, Refusal, StoreError, Value,
-    database::{query, sql},
-    row,
-};
+use crate::{Database, Page, Paging, Refusal, database::sql, members::NAMED, page::Scan, row};
 
 const LIST: &str = "receipts";
+const BY_COMMAND: Option<&str> = Some("receipts_by_command");
+const BY_ACTOR: Option<&str> = Some("receipts_by_actor");
+const BY_KIND: Option<&str> = Some("receipts_by_kind");
 /// Beyond every time and number.
 pub(super) const FAR: i64 = 1 << 52;
 
@@ -65,6 +64,7 @@ impl Order {
 }
 
 /// By number, or by time where the filter has one. The two differ only among racing writers.
+/// With more than one condition, or a text, a page may be short: see `Scan`.
 pub async fn search(
     db: &dyn Database,
     tenant: TenantId,
@@ -81,40 +81,31 @@ pub async fn search(
 
     let (by_time, direction) = (since.or(until).is_some(), order.keyword());
     let index = match () {
-        () if command.is_some() => "INDEXED BY receipts_by_command",
-        () if by_time => "INDEXED BY receipts_by_time",
-        () if actor.is_some() => "INDEXED BY receipts_by_actor",
-        () if kind.is_some() => "INDEXED BY receipts_by_kind",
-        () => "",
+        () if command.is_some() => BY_COMMAND,
+        () if by_time => Some("receipts_by_time"),
+        () if actor.is_some() => BY_ACTOR,
+        () if kind.is_some() => BY_KIND,
+        () => None,
     };
-    let from = format!("SELECT * FROM receipts {index} WHERE tenant_id = ?1");
-    let (mut select, sorting) = if by_time {
+    let (range, sorting) = if by_time {
         let bound = |time: Option<Timestamp>, open| (time.map_or(open, Timestamp::as_millisecond), 0);
         let (low, high) = order.narrow((bound(since, -FAR), bound(until, FAR)), cursor);
-        let range = format!("{from} AND (at, number) > (?2, ?3) AND (at, number) < (?4, ?5)");
+        let range = "tenant_id = ?1 AND (at, number) > (?2, ?3) AND (at, number) < (?4, ?5)";
         (sql!(range, tenant, low.0, low.1, high.0, high.1), format!("at {direction}, number"))
     } else {
         let (low, high) = order.narrow((0, FAR), cursor.map(|(_, number)| number));
-        (sql!(format!("{from} AND number > ?2 AND number < ?3"), tenant, low, high), "number".into())
+        (sql!("tenant_id = ?1 AND number > ?2 AND number < ?3", tenant, low, high), "number".into())
     };
 
-    let by_actor = "actor_id IS NOT NULL
-        AND actor_id IN (SELECT p.id FROM principals p WHERE p.tenant_id = ?1 AND ?# IN (p.id, p.name, p.email))";
-    let conditions: [(&str, Value); 4] = [
-        ("command_id = ?#", command.into()),
-        ("kind = ?#", kind.into()),
-        (by_actor, actor.into()),
-        ("instr(lower(body), lower(?#))", text.map(as_stored).into()),
-    ];
-    for (condition, value) in conditions.into_iter().filter(|(_, value)| *value != Value::Null) {
-        select.params.push(value);
-        *select.sql.to_mut() += &format!(" AND {}", condition.replace('#', &select.params.len().to_string()));
-    }
-    *select.sql.to_mut() += &format!(" ORDER BY {sorting} {direction} LIMIT {}", paging.rows_to_read());
-
-    let [rows] = query(db, [select]).await.map_err(StoreError::from)?;
-    let keyed = |entry: Entry| (format!("{} {}", entry.at.as_millisecond(), entry.number), entry);
-    Ok(paging.cut(LIST, row::all(rows)?.into_iter().map(keyed).collect()))
+    let mut scan = Scan::new(LIST, index, range, format!("{sorting} {direction}"));
+    scan.narrow("command_id = ?#", command.into(), BY_COMMAND);
+    scan.narrow("kind = ?#", kind.as_deref().into(), BY_KIND);
+    scan.narrow(&format!("actor_id IS NOT NULL AND actor_id IN {NAMED}"), actor.as_deref().into(), BY_ACTOR);
+    scan.narrow("instr(lower(body), lower(?#)) > 0", text.map(as_stored).into(), None);
+    scan.presume("EXISTS (SELECT 1 FROM receipts WHERE tenant_id = ?1 AND kind = ?#)", kind.into());
+    scan.presume(&format!("EXISTS {NAMED}"), actor.into());
+    scan.read(db, paging, "c.*", |entry: &Entry| format!("{} {}", entry.at.as_millisecond(), entry.number))
+        .await
 }
 
 /// Text as it is spelt within a JSON string.
