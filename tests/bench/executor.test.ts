@@ -1,53 +1,35 @@
 // What the executor costs: the delay before Ansible starts, and what it uses while it has nothing to do.
 
-import { appendFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { beforeAll, expect, test, vi } from "vitest";
 import { which } from "../../scripts/bootstrap/programs.js";
 import { clientAt } from "../support/client.ts";
-import { type Cloud, startCloud } from "../support/cloud.ts";
 import { writeFiles } from "../support/files.ts";
 import { descendants } from "../support/processes.ts";
 import { scratch, succeed } from "../support/program.ts";
-import { editedRelease } from "../support/release.ts";
 import { type Executor, newTeam, operation, PATIENTLY, type Team } from "../support/team.ts";
 import { tap } from "../support/wiretap.ts";
+import { installMetered } from "./cost/meter.ts";
+import { total } from "./cost/usage.ts";
 import { figure } from "./figures.ts";
 
 const APPROVALS = 7;
 const IDLE_REQUESTS = 4;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-/** Added to the gateway, it logs the rows that D1 itself says each batch has read. */
-const METER = `
-import { env as metered } from "cloudflare:workers";
-const database = Object.getPrototypeOf(metered.DB);
-const { batch } = database;
-database.batch = async function (statements) {
-  const results = await batch.call(this, statements);
-  console.log("rows read: " + results.reduce((sum, { meta }) => sum + meta.rows_read, 0));
-  return results;
-};
-`;
-
 const shims = scratch();
-const arrivals: { at: number; rows: number }[] = [];
-let cloud: Cloud;
+const arrivals: number[] = [];
+let install: Awaited<ReturnType<typeof installMetered>>;
 let team: Team;
 let executor: Executor;
 
-const rowsRead = () =>
-  [...cloud.log().matchAll(/rows read: (\w+)/g)].reduce((sum, [, rows]) => sum + +rows, 0);
-
 beforeAll(async () => {
-  cloud = await startCloud();
-  const release = editedRelease("90.0.0");
-  appendFileSync(join(release, "workers/gateway/build/index.js"), METER);
-  const { report, rootToken } = await cloud.must(["install", "--yes", "--env", "dev", "--release", release]);
+  install = await installMetered();
 
   const touch = [{ copy: { dest: join(scratch(), "{{ mnemose_command }}"), content: "" } }];
-  team = await newTeam(clientAt(report.apiUrl, rootToken), {
+  team = await newTeam(clientAt(install.apiUrl, install.rootToken), {
     "inventory/group_vars/all.yml":
       "ansible_connection: local\nansible_python_interpreter: '{{ ansible_playbook_python }}'\n",
     "playbooks/touch.yml": JSON.stringify([{ hosts: "web", gather_facts: false, tasks: touch }]),
@@ -60,7 +42,7 @@ beforeAll(async () => {
   writeFiles(shims, {
     "ansible-playbook": `#!/bin/sh\ncase " $* " in *" --check "*) ;; *) : > "\${0%/*}/started" ;; esac\nexec "${which("ansible-playbook")}" "$@"\n`,
   });
-  const wire = await tap(report.apiUrl, () => void arrivals.push({ at: Date.now(), rows: rowsRead() }));
+  const wire = await tap(install.apiUrl, () => void arrivals.push(Date.now()));
   const env = { PATH: `${shims}:${process.env.PATH}`, MNEMOSE_URL: new URL(wire.address).origin };
   executor = await team.startExecutor("measured", { env });
   return wire.close;
@@ -88,8 +70,14 @@ test("an executor that has worked, and is now idle", async () => {
   const from = arrivals.length + 1;
   await vi.waitFor(() => expect(arrivals.length).toBeGreaterThan(from + IDLE_REQUESTS), PATIENTLY);
   const [first, last] = [arrivals[from], arrivals[from + IDLE_REQUESTS]];
-  const daily = (count: number) => (count * DAY_MS) / (last.at - first.at);
-  expect(last.rows, "each request reads at least its token").toBeGreaterThan(first.rows);
+  const daily = (count: number) => (count * DAY_MS) / (last - first);
+  const requests = () =>
+    install
+      .invocations()
+      .filter(({ cause, began }) => cause === "/executor" && first <= began && began < last);
+  await vi.waitFor(() => expect(requests()).toHaveLength(IDLE_REQUESTS), PATIENTLY);
+  const rows = total(requests(), "rowsRead");
+  expect(rows, "each request reads at least its token").toBeGreaterThan(0);
 
   const processes = [executor.child.pid, ...descendants(executor.child.pid)];
   const sizes = await succeed("ps", ["-o", "rss=", "-p", processes.join()], { cwd: shims });
@@ -97,7 +85,7 @@ test("an executor that has worked, and is now idle", async () => {
   figure("idle executor, memory", { value: (kibibytes * 1024) / 1e6, limit: 30, unit: "MB" });
   figure("idle executor, requests", { value: daily(IDLE_REQUESTS), limit: 100_000 / 10, unit: "a day" });
   figure("idle executor, D1 rows read", {
-    value: daily(last.rows - first.rows),
+    value: daily(rows),
     limit: 5_000_000 / 10,
     unit: "a day",
   });
