@@ -9,7 +9,7 @@ import { CHECKOUT } from "../../support/program.ts";
 
 const FILLING = readFileSync(join(CHECKOUT, "shared/store/tests/use_cases/scale/history.sql"), "utf8");
 const RECEIPTS_PER_COMMAND = 5;
-const COMMANDS_PER_BATCH = 10_000;
+const BATCHES = 20;
 
 export type History = Awaited<ReturnType<typeof installWithHistory>>;
 
@@ -34,10 +34,12 @@ export async function installWithHistory(cloud: Cloud, environment: string, rece
   );
 
   const total = receipts / RECEIPTS_PER_COMMAND;
+  // The first batch must hold every member who asks for anything.
+  const size = Math.max(100, total / BATCHES);
   const { uuid } = await cloud.account.database(`mnemose-${environment}`);
   const started = performance.now();
-  for (let from = 0; from < total; from += COMMANDS_PER_BATCH) {
-    const to = Math.min(total, from + COMMANDS_PER_BATCH);
+  for (let from = 0; from < total; from += size) {
+    const to = Math.min(total, from + size);
     const terms = JSON.stringify({ tenant, model, digest, now, from, to, total });
     const batch = FILLING.split(";\n\n").map((sql) => ({ sql, params: sql.includes("?1") ? [terms] : [] }));
     await cloud.account.call("POST", `d1/database/${uuid}/query`, { batch });
