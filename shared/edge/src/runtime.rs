@@ -1,17 +1,19 @@
 //! The clock, randomness and the log.
 
+use std::rc::Rc;
+
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use mnemose_store::{Level, Runtime, ServiceError};
 use uuid::Uuid;
-use worker::{Date, Delay, Env, console_error, console_log, console_warn};
+use worker::{Delay, Env, console_error, console_log, console_warn, js_sys::Date};
 
-pub(crate) struct Workerd(pub Env);
+pub(crate) struct Workerd(pub Rc<Env>);
 
 #[async_trait(?Send)]
 impl Runtime for Workerd {
     fn now(&self) -> Timestamp {
-        Timestamp::UNIX_EPOCH + SignedDuration::from_millis(Date::now().as_millis().cast_signed())
+        Timestamp::UNIX_EPOCH + SignedDuration::from_millis(Date::now() as i64)
     }
 
     async fn pause(&self, duration: SignedDuration) {
