@@ -7,7 +7,7 @@ import { buildSchema, findBreakingChanges } from "graphql";
 import { beforeAll, describe, expect, test } from "vitest";
 import { CHECKOUT, scratch } from "../support/program.ts";
 import { compare, figure } from "./figures.ts";
-import { CASES, OUTCOME } from "./graphql/cases.ts";
+import { CASES, RECEIPTS } from "./graphql/cases.ts";
 import { type Install, installIn } from "./graphql/install.ts";
 import { ask, connect, load, requestsOf } from "./graphql/load.ts";
 import { gatewayCode, peerCode, type Side, startWorkerd } from "./graphql/sides.ts";
@@ -51,10 +51,9 @@ describe("once warm", () => {
     const slice = schemaIn("tests/bench/graphql/peers/slice.graphql");
     expect(findBreakingChanges(slice, schemaIn("schema.graphql"))).toEqual([]);
 
-    const nested = `{ command(id: "${install.commandIds.at(-1)}") { ${OUTCOME} } }`;
+    const nested = `{ command(id: "${install.commandIds.at(-1)}") { ${RECEIPTS} } }`;
     const ours = await askOnce("ours", nested);
-    expect(ours.command.observations.nodes).not.toEqual([]);
-    expect(ours.command.events.nodes).not.toEqual([]);
+    expect(ours.command.receipts.nodes).not.toEqual([]);
     expect(await askOnce("yoga", nested)).toEqual(ours);
   });
 

@@ -17,8 +17,7 @@ use crate::{
     Database, Statement, StoreError,
     change::insert_receipt,
     database::{query, sql},
-    row,
-    transaction::{failed_guard, guard},
+    guard, row,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -152,8 +151,8 @@ async fn once(
     now: Timestamp,
 ) -> Result<(), StoreError> {
     let receipt = insert_receipt(&Receipt::of_act(TENANT, None, act, now));
-    match db.batch(vec![guard(0, is_done), write, receipt]).await {
-        Err(error) if failed_guard(&error).is_none() => Err(error.into()),
+    match db.batch(vec![guard::of(0, is_done), write, receipt]).await {
+        Err(error) if guard::failed(&error).is_none() => Err(error.into()),
         _ => Ok(()),
     }
 }

@@ -25,9 +25,10 @@ pub const MAX_PER_DAY: u32 = 50;
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 const FORMAT: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+/// It never changes, so it may be remembered.
+#[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Pointer {
+pub struct Pointer {
     format: u32,
     tenant_id: TenantId,
     id: SessionId,
@@ -69,8 +70,7 @@ pub async fn claim(services: &Services, code: &Key) -> Result<Option<(Key, Princ
     Ok(Some((point_to(services, tenant_id, id).await?, principal)))
 }
 
-pub async fn authenticate(services: &Services, secret: &Key) -> Result<Option<Principal>, StoreError> {
-    let Some(pointer) = follow(services, secret).await? else { return Ok(None) };
+pub async fn authenticate(services: &Services, pointer: Pointer) -> Result<Option<Principal>, StoreError> {
     identity::by_session(&*services.db, pointer.tenant_id, pointer.id, services.runtime.now()).await
 }
 
@@ -138,7 +138,7 @@ fn new_secret(services: &Services) -> Result<Key, StoreError> {
     Ok(Key::from_entropy(services.runtime.entropy()?))
 }
 
-async fn follow(services: &Services, secret: &Key) -> Result<Option<Pointer>, StoreError> {
+pub async fn follow(services: &Services, secret: &Key) -> Result<Option<Pointer>, StoreError> {
     let text = services.sessions.get(&name(secret)).await?;
     Ok(text
         .and_then(|text| serde_json::from_str::<Pointer>(&text).ok())

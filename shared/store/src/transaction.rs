@@ -1,7 +1,7 @@
 //! Commits a decision together with its conditions and its receipt.
 //!
 //! D1 has no interactive transactions, so a condition that was read first could be false by the
-//! time of the write. Here each condition is a statement of the same batch, which fails, and so
+//! time of the write. Here each condition is a guard in the same batch, which fails, and so
 //! rolls everything back, when the decision must be refused.
 
 use jiff::Timestamp;
@@ -14,7 +14,7 @@ use mnemose_domain::{
 };
 use serde::de::DeserializeOwned;
 
-use crate::{DatabaseError, Services, Statement, StoreError, change::insert_receipt, identity, row, tenants};
+use crate::{Services, Statement, StoreError, change::insert_receipt, guard, identity, row, tenants};
 
 /// Why a use case did nothing. Every message but the last is meant for the caller.
 #[derive(Debug, thiserror::Error)]
@@ -49,25 +49,6 @@ impl From<InvalidText> for Refusal {
     fn from(error: InvalidText) -> Self {
         Self::Invalid(error.to_string())
     }
-}
-
-const MARK: &str = "refusal#";
-
-/// A statement that fails if `condition`, an SQL expression, holds. SQLite can raise an error of
-/// our choosing only in a trigger, but it quotes a JSON path that it cannot parse.
-pub(crate) fn guard(number: usize, condition: Statement) -> Statement {
-    let sql = format!(
-        "SELECT json_type('0', CASE WHEN {} THEN '{MARK}{number}' ELSE '$' END) AS passed",
-        condition.sql
-    );
-    Statement { sql: sql.into(), ..condition }
-}
-
-/// The number of the guard that failed a batch, if one did.
-pub(crate) fn failed_guard(error: &DatabaseError) -> Option<usize> {
-    let message = error.to_string();
-    let (_, rest) = message.split_once(MARK)?;
-    rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
 }
 
 pub(crate) struct Transaction<'a> {
@@ -110,7 +91,7 @@ impl<'a> Transaction<'a> {
 
     /// The condition sees the writes that were added before it.
     pub fn refuse_if(&mut self, condition: Statement, refusal: Refusal) {
-        self.statements.push(guard(self.refusals.len(), condition));
+        guard::add(&mut self.statements, self.refusals.len(), condition);
         self.refusals.push(refusal);
     }
 
@@ -145,7 +126,7 @@ impl<'a> Transaction<'a> {
         match self.services.db.batch(self.statements).await {
             Ok(mut results) => Ok(results.pop().unwrap_or_default()),
             Err(error) => {
-                let refusal = failed_guard(&error).and_then(|number| self.refusals.into_iter().nth(number));
+                let refusal = guard::failed(&error).and_then(|number| self.refusals.into_iter().nth(number));
                 Err(refusal.unwrap_or_else(|| StoreError::from(error).into()))
             }
         }

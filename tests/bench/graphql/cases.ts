@@ -14,9 +14,7 @@ export interface Case {
 const COMMAND =
   "id operation state risk target reason requestedBy { id name role } requestedAt finishedAt failure";
 
-export const OUTCOME = `
-  observations(first: 10) { nodes { phase late digest } }
-  events(first: 10) { nodes { id kind deliveredAt } }`;
+export const RECEIPTS = "receipts(first: 10) { nodes { number at kind } }";
 
 export const CASES = {
   "no-io": {
@@ -34,11 +32,11 @@ export const CASES = {
     variables: (ids, number) => ({ id: ids[number % ids.length] }),
   },
   page: {
-    title: "100 commands with their evidence and events",
+    title: "100 commands with their receipts",
     target: 1.15,
     operationName: "Page",
     query: `query Page($first: Int!) {
-      commands(first: $first) { nodes { ${COMMAND} ${OUTCOME} } pageInfo { hasNextPage endCursor } }
+      commands(first: $first) { nodes { ${COMMAND} ${RECEIPTS} } pageInfo { hasNextPage endCursor } }
     }`,
     variables: () => ({ first: 100 }),
   },

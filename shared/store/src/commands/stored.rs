@@ -18,6 +18,11 @@ use crate::{
 
 pub(crate) const FORMAT: u32 = 1;
 
+/// Those of [`Row`].
+pub(super) const COLUMNS: &str =
+    "tenant_id, id, format, request, terms, requester, requested_at, gate, version,
+    state, attempts, attempt_id, lease_expires_at, failure, started_at, finished_at";
+
 #[derive(Deserialize)]
 pub(crate) struct Row {
     tenant_id: TenantId,

@@ -23,10 +23,9 @@ use crate::{
     commands::TRIES,
     evidence,
     gate::{self, Stop},
+    guard,
     hosting::Consequences,
-    servers,
-    transaction::{failed_guard, guard},
-    triggers,
+    servers, triggers,
 };
 
 pub(super) async fn take(
@@ -183,11 +182,13 @@ fn step_after(assignment: &Assignment, verdict: Result<(), Shortfall>) -> Step {
 /// Ends an attempt whose command was cancelled or taken for dead before the report came.
 async fn keep_late(services: &Services, assignment: &Assignment, seen: &Digest) -> Result<(), StoreError> {
     let &Assignment { ref command, attempt, phase, .. } = assignment;
-    let mut batch =
-        vec![guard(0, jobs::is_over(command.tenant, attempt)), jobs::advance(command.tenant, attempt, None)];
+    let mut batch = vec![
+        guard::of(0, jobs::is_over(command.tenant, attempt)),
+        jobs::advance(command.tenant, attempt, None),
+    ];
     batch.extend(evidence::insert_late(command, (attempt, phase), seen, services.runtime.now()));
     match services.db.batch(batch).await {
-        Err(error) if failed_guard(&error).is_none() => Err(error.into()),
+        Err(error) if guard::failed(&error).is_none() => Err(error.into()),
         _ => Ok(()),
     }
 }

@@ -1,6 +1,7 @@
 //! A tenant's record: finding its receipts, sealing them, and telling a command's story.
 
 mod checkpoints;
+mod of_commands;
 mod sealer;
 mod search;
 mod segment;
@@ -16,6 +17,7 @@ use mnemose_domain::{
 
 pub use self::{
     checkpoints::{Standing, checkpoints, standing},
+    of_commands::{Bodies, of_commands},
     sealer::{BYTES_PER_RUN, RECEIPTS_PER_RUN, TENANTS_PER_RUN, seal, seal_now, seal_restore},
     search::{Entry, Filter, Order, search},
 };

@@ -31,11 +31,9 @@ const HOLDER = `
 const COMMAND = `id, operation, state, terms ->> 'risk' AS risk, target, request ->> 'reason' AS reason,
   requested_by, requester ->> 'name' AS name, requester ->> 'role' AS role, requested_at, finished_at, failure`;
 
-const OUTCOME = `
-  (SELECT json_group_array(json_array(phase, is_late, digest)) FROM (SELECT * FROM evidence
-    WHERE tenant_id = c.tenant_id AND command_id = c.id ORDER BY position)) AS evidence,
-  (SELECT json_group_array(json_array(id, kind, delivered_at)) FROM (SELECT * FROM events
-    WHERE tenant_id = c.tenant_id AND command_id = c.id ORDER BY created_at, kind DESC)) AS events`;
+const RECEIPTS = `(SELECT json_group_array(json_array(number, at, kind))
+  FROM (SELECT * FROM receipts INDEXED BY receipts_by_command
+    WHERE tenant_id = c.tenant_id AND command_id = c.id ORDER BY number LIMIT 100)) AS receipts`;
 
 const BY_IDS = "FROM commands c WHERE tenant_id = ?1 AND id IN (SELECT value FROM json_each(?2))";
 
@@ -90,12 +88,8 @@ const commandOf = (row) => ({
   failure: row.failure,
 });
 
-const evidenceOf = ([phase, late, digest]) => ({ phase: phase.toUpperCase(), late: late === 1, digest });
-const eventOf = ([id, kind, deliveredAt]) => ({ id, kind, deliveredAt: time(deliveredAt) });
-
-const outcomeOf = (row) => ({
-  observations: { nodes: JSON.parse(row.evidence).map(evidenceOf) },
-  events: { nodes: JSON.parse(row.events).map(eventOf) },
+const receiptsOf = (row) => ({
+  receipts: { nodes: JSON.parse(row.receipts).map(([number, at, kind]) => ({ number, at: time(at), kind })) },
 });
 
 function finderOf<Found>(columns: string, shape: (row: object) => Found) {
@@ -108,12 +102,12 @@ function finderOf<Found>(columns: string, shape: (row: object) => Found) {
 }
 
 export const findCommands = finderOf(COMMAND, commandOf);
-export const findOutcomes = finderOf(`id, ${OUTCOME}`, outcomeOf);
+export const findReceipts = finderOf(`id, ${RECEIPTS}`, receiptsOf);
 
-/** The nested lists come in the same statement, which spares a round trip. */
+/** The receipts come in the same statement, which spares a round trip. */
 export async function listCommands({ DB }: Env, caller: Caller | null, first: number) {
   if (first < 1 || first > 100) throw new Error("the page size must be from 1 to 100");
-  const select = `SELECT ${COMMAND}, ${OUTCOME}, recency FROM commands c WHERE tenant_id = ?1 ORDER BY recency LIMIT ?2`;
+  const select = `SELECT ${COMMAND}, ${RECEIPTS}, recency FROM commands c WHERE tenant_id = ?1 ORDER BY recency LIMIT ?2`;
   const { tenant } = reader(caller);
   const { results } = await DB.prepare(select)
     .bind(tenant, first + 1)
@@ -121,7 +115,7 @@ export async function listCommands({ DB }: Env, caller: Caller | null, first: nu
   const rows = results.slice(0, first);
   const endCursor = rows.length > 0 ? encoder.encode(`commands:${rows.at(-1).recency}`).toHex() : null;
   return {
-    nodes: rows.map((row) => Object.assign(commandOf(row), outcomeOf(row))),
+    nodes: rows.map((row) => Object.assign(commandOf(row), receiptsOf(row))),
     pageInfo: { hasNextPage: results.length > first, endCursor },
   };
 }

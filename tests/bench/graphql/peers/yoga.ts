@@ -7,7 +7,7 @@ import {
   type Caller,
   type Env,
   findCommands,
-  findOutcomes,
+  findReceipts,
   identify,
   listCommands,
   setFlag,
@@ -19,17 +19,15 @@ const SOON = { batchScheduleFn: (dispatch: () => void) => void Promise.resolve()
 const sessionOf = (env: Env, caller: Caller | null) => ({
   caller,
   commands: new DataLoader((ids: readonly string[]) => findCommands(env, caller, ids), SOON),
-  outcomes: new DataLoader((ids: readonly string[]) => findOutcomes(env, caller, ids), SOON),
+  receipts: new DataLoader((ids: readonly string[]) => findReceipts(env, caller, ids), SOON),
 });
 
 type Context = { env: Env } & ReturnType<typeof sessionOf>;
 
-/** A page brings its nested lists along, and then this needs no promise. */
-function nested(list: "observations" | "events") {
-  return (command, { first }, { outcomes }: Context) => {
-    const cut = (outcome) => ({ nodes: outcome[list].nodes.slice(0, first) });
-    return command[list] ? cut(command) : outcomes.load(command.id).then(cut);
-  };
+/** A page brings its receipts along, and then this needs no promise. */
+function receipts(command, { first }, context: Context) {
+  const cut = (found) => ({ nodes: found.receipts.nodes.slice(0, first) });
+  return command.receipts ? cut(command) : context.receipts.load(command.id).then(cut);
 }
 
 const yoga = createYoga<{ env: Env }>({
@@ -44,7 +42,7 @@ const yoga = createYoga<{ env: Env }>({
       Mutation: {
         setFeatureFlag: (_, { key, enabled }, { env, caller }) => setFlag(env, caller, key, enabled),
       },
-      Command: { observations: nested("observations"), events: nested("events") },
+      Command: { receipts },
     },
   }),
   context: async ({ env, request }) => sessionOf(env, await identify(env, request)),

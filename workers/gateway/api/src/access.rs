@@ -102,7 +102,7 @@ pub(crate) fn check(
     Ok(())
 }
 
-fn require(caller: &Caller, permission: Permission, field: &str) -> Result<()> {
+pub(crate) fn require(caller: &Caller, permission: Permission, field: &str) -> Result<()> {
     Err(match caller {
         _ if caller.may(permission) => return Ok(()),
         Caller::Anonymous => {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::{
     Request, Response,
-    admission::{Turned, admit},
+    admission::{Arrival, Turned},
     call::Call,
     error::{Code, refused, status_of},
 };
@@ -27,7 +27,8 @@ pub(crate) async fn answer(mut call: Call, http: &Request) -> Response {
 }
 
 async fn serve(call: &mut Call, http: &Request) -> Result<Answer, (u16, String)> {
-    admit(call, http).await.map_err(|turned| match turned {
+    let admission = async { Arrival::of(call, http)?.admit(call, http).await };
+    call.caller = admission.await.map_err(|turned| match turned {
         Turned::Throttled(_) => (429, "too many requests".into()),
         Turned::Outdated(cause) => (400, cause),
         Turned::Denied(error) => explain(call, error),

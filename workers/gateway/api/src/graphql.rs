@@ -1,126 +1,97 @@
-//! `/graphql`: finds out who sent a request, whether it is within the limits and whether they may
-//! make it, and runs it.
+//! `/graphql`: finds out who sent a request, and answers it.
+//!
+//! A credential is checked against the database on every request. So that this costs no round trip of
+//! its own, the operation starts at once, as whomever the credential stood for last time, and its first
+//! reads go in the same batch as the check. All else that it would do is [held](Hold), and so is its
+//! answer, until the check finds the very same caller. If the check does not, that start is dropped.
 
-use async_graphql::{
-    ServerError, Variables,
-    parser::{
-        self,
-        types::{ExecutableDocument, OperationDefinition, OperationType},
-    },
-};
-use mnemose_domain::act::Act;
-use mnemose_store::refusals;
+use std::{future::ready, pin::pin};
+
+use futures::future::{Either, select};
+use mnemose_domain::principal::Caller;
 
 use crate::{
-    Request, Response, access,
-    admission::{Turned, admit},
+    Request, Response,
+    admission::{Arrival, Turned},
     call::Call,
     cors,
-    decode::decode,
-    error::{Code, bad_input, status_of},
-    limits::{cost, database::Meter, text},
-    outline,
-    registry::registry,
+    error::{Code, bad_input},
+    gather::Gatherer,
+    hold::Hold,
+    limits::database::Meter,
+    operation::Operation,
     reply::{MediaType, Reply},
-    schema::SCHEMA,
-    typename,
 };
 
 pub(crate) async fn answer(mut call: Call, http: &Request) -> Response {
-    let meter = Meter::fit(&mut call.services.db);
     let media_type = MediaType::accepted_by(http);
-    let admission = admit(&mut call, http).await;
-    let origin = match admission {
+    let gatherer = Gatherer::fit(&mut call.services.db);
+    let outcome = gatherer.drive(admit_and_run(&mut call, http, media_type)).await;
+    let origin = match outcome {
         Err(Turned::Throttled(_)) => cors::Origin::as_last_read(http),
         _ => cors::Origin::of(&call, http).await,
     };
-    let reply = match admission {
+    let reply = match outcome {
         Err(Turned::Throttled(throttled)) => throttled.into(),
         Err(Turned::Outdated(cause)) => Reply::refusal(400, Code::ClientTooOld.error(cause)),
         Err(Turned::Denied(error)) => Reply::denial(error),
-        Ok(()) if http.method == "OPTIONS" => match origin.preflight() {
+        Ok(_) if http.method == "OPTIONS" => match origin.preflight() {
             Ok(response) => return origin.mark(response),
             Err(error) => Reply::refusal(403, error),
         },
-        Ok(()) if media_type.is_none() => {
-            Reply::refusal(406, bad_input("accept application/graphql-response+json or application/json"))
-        }
-        Ok(()) => execute(&call, http, &meter).await.unwrap_or_else(|refusal| refusal),
+        Ok(reply) => reply,
     };
     let mut response = reply.send(&call, media_type.unwrap_or(MediaType::Json));
     response.headers.extend(call.take_cookie().map(|cookie| ("set-cookie", cookie)));
     origin.mark(response)
 }
 
-async fn execute(call: &Call, http: &Request, meter: &Meter) -> Result<Reply, Reply> {
-    let mut request = decode(http)?;
-    text::check_query(&request.query).map_err(Reply::invalid)?;
-    let mut document = parser::parse_query(&request.query).map_err(syntax_error)?;
-    typename::lift_directives(&mut document);
-    let operation = choose(&document, request.operation_name.as_deref()).map_err(Reply::invalid)?;
-    if http.method == "GET" && operation.ty == OperationType::Mutation {
-        let refusal = Reply::refusal(405, bad_input("a mutation must be sent with POST"));
-        return Err(refusal.with_header("allow", "POST"));
-    }
+async fn admit_and_run(
+    call: &mut Call,
+    http: &Request,
+    media_type: Option<MediaType>,
+) -> Result<Reply, Turned> {
+    let arrival = Arrival::of(call, http)?;
+    let meter = Meter::fit(&mut call.services.db);
+    let operation = match media_type {
+        Some(_) => Operation::of(http),
+        None => Err(Reply::refusal(
+            406,
+            bad_input("accept application/graphql-response+json or application/json"),
+        )),
+    };
 
-    apply_defaults(operation, &mut request.variables);
-    let registry = registry().await.map_err(Reply::denial)?;
-    let outline =
-        outline::expand(registry, &document, operation, &request.variables).map_err(Reply::invalid)?;
-    cost::check(registry, operation.ty, &outline).map_err(Reply::invalid)?;
-    if let Err(error) = access::check(&call.caller, &document, operation) {
-        if let (OperationType::Mutation, Some(by)) = (operation.ty, call.caller.principal())
-            && Code::Forbidden.is_of(&error)
-            && let Err(failure) =
-                refusals::record(&call.services, by, &Act::RefuseCall { cause: &error.message }).await
-        {
-            call.log_error("request.failed", failure);
+    let early_reply;
+    (call.caller, early_reply) = match (arrival.likely_caller(), &operation) {
+        (Some(guess), Ok(operation)) => {
+            let (hold, services) = Hold::on(&call.services);
+            let guessed = Call { services, caller: guess, ..call.clone() };
+            run_early(operation.run(&guessed, &meter), arrival.admit(call, http), &guessed.caller, hold)
+                .await?
         }
-        return Err(if status_of(&error) == 400 { Reply::invalid(error) } else { Reply::denial(error) });
-    }
-
-    let kind = operation.ty;
-    request.set_parsed_query(document);
-    let mut response = SCHEMA.execute(call.attach(request)).await;
-    meter.explain(&mut response.errors);
-    Ok(Reply::executed(response, |data| outline.complete(kind, data)))
+        _ => (arrival.admit(call, http).await?, None),
+    };
+    Ok(match (early_reply, operation) {
+        (Some(reply), _) | (None, Err(reply)) => reply,
+        (None, Ok(operation)) => operation.run(call, &meter).await,
+    })
 }
 
-/// The operation that async-graphql will run.
-fn choose<'a>(
-    document: &'a ExecutableDocument,
-    wanted: Option<&str>,
-) -> async_graphql::Result<&'a OperationDefinition> {
-    let mut matches = document
-        .operations
-        .iter()
-        .filter(|(name, _)| wanted.is_none() || name.map(|name| name.as_str()) == wanted);
-    match (matches.next(), matches.next()) {
-        (Some((_, operation)), None) => Ok(&operation.node),
-        (Some(_), Some(_)) => {
-            Err(bad_input("the document has several operations; name one in `operationName`"))
-        }
-        (None, _) => {
-            Err(bad_input(format!("the document has no operation `{}`", wanted.unwrap_or_default())))
-        }
+/// Gives the caller that `check` finds, and the reply of `run` if that is the one who was guessed.
+async fn run_early(
+    run: impl Future<Output = Reply>,
+    check: impl Future<Output = Result<Caller, Turned>>,
+    guess: &Caller,
+    hold: Hold,
+) -> Result<(Caller, Option<Reply>), Turned> {
+    let (check, run) = (pin!(check), pin!(run));
+    let (caller, rest_of_run) = match select(check, run).await {
+        Either::Left((caller, unfinished)) => (caller?, Either::Left(unfinished)),
+        Either::Right((reply, check)) => (check.await?, Either::Right(ready(reply))),
+    };
+    if caller != *guess {
+        return Ok((caller, None));
     }
-}
-
-/// So that the limits see the values that will be used. async-graphql itself overlooks a default
-/// in `@skip` and `@include`.
-fn apply_defaults(operation: &OperationDefinition, variables: &mut Variables) {
-    for variable in &operation.variable_definitions {
-        if let Some(default) = &variable.node.default_value {
-            variables.entry(variable.node.name.node.clone()).or_insert_with(|| default.node.clone());
-        }
-    }
-}
-
-/// The parser draws the offending line, however long, above what it expected. `locations` says where.
-fn syntax_error(error: parser::Error) -> Reply {
-    let mut error = ServerError::from(error);
-    if let Some((_, expected)) = error.message.rsplit_once(" = ") {
-        error.message = format!("syntax error: {expected}");
-    }
-    Reply::invalid_at(error)
+    hold.release();
+    Ok((caller, Some(rest_of_run.await)))
 }

@@ -6,8 +6,6 @@
 //! of bad tokens thus stops short of the database, and does not touch callers who are already known.
 //! What is remembered here only picks a bucket: every request is still authenticated.
 
-mod recent;
-
 use std::{
     cell::RefCell,
     hash::Hash,
@@ -16,9 +14,8 @@ use std::{
 
 use jiff::Timestamp;
 use mnemose_domain::{digest::Digest, id::PrincipalId};
-use recent::Recent;
 
-use crate::{Request, auth, error::Code, reply::Reply};
+use crate::{Request, auth, error::Code, recent::Recent, reply::Reply};
 
 const PER_PRINCIPAL: Rate = Rate { per_second: 500, burst: 5_000, of: "one principal" };
 const PER_ADDRESS: Rate =
@@ -81,6 +78,11 @@ pub(crate) fn enter_anonymously(request: &Request, now: Timestamp) -> Result<(),
 }
 
 impl Ticket {
+    /// A digest of the request's credential, if it has one.
+    pub fn credential(&self) -> Option<&String> {
+        self.credential.as_ref().map(|credential| &credential.digest)
+    }
+
     /// Charges the request to whomever it turned out to be from.
     pub fn settle(self, principal: Option<PrincipalId>, now: Timestamp) -> Result<(), Throttled> {
         let Some(Credential { digest, was_known }) = self.credential else { return Ok(()) };

@@ -8,6 +8,7 @@ use async_graphql::{
     registry::Registry,
 };
 use async_trait::async_trait;
+use futures::FutureExt;
 
 use crate::schema::{Mutation, Query};
 
@@ -15,10 +16,10 @@ static TYPES: OnceLock<SchemaEnv> = OnceLock::new();
 
 /// async-graphql shows its registry only to extensions, and a schema with an extension resolves
 /// every field more slowly. So a second schema is built, once, to be asked.
-pub(crate) async fn registry() -> Result<&'static Registry> {
+pub(crate) fn registry() -> Result<&'static Registry> {
     if TYPES.get().is_none() {
         let builder = Schema::build(Query::default(), Mutation::default(), EmptySubscription);
-        builder.extension(Reveal).finish().execute("").await;
+        builder.extension(Reveal).finish().execute("").now_or_never();
     }
     Ok(&TYPES.get().ok_or("the schema did not reveal its types")?.registry)
 }

@@ -22,6 +22,7 @@ mod record;
 mod secrets;
 mod servers;
 mod settings;
+mod siblings;
 mod sightings;
 mod source;
 mod tenants;

@@ -2,6 +2,7 @@
 
 mod access_jwt;
 pub(crate) mod cookie;
+mod session;
 mod signing_keys;
 
 use async_graphql::{Error, Result};
@@ -10,7 +11,7 @@ use mnemose_domain::{
     text,
     token::Token,
 };
-use mnemose_store::{identity, sessions, tenants};
+use mnemose_store::{identity, tenants};
 
 use crate::{
     Request,
@@ -36,7 +37,7 @@ pub(crate) async fn identify(call: &Call, request: &Request) -> Result<Caller> {
                 Code::Forbidden.error("a request with a session cookie needs the header `Mnemose-CSRF`")
             );
         }
-        if let Some(principal) = sessions::authenticate(&call.services, secret).await? {
+        if let Some(principal) = session::holder(&call.services, secret).await? {
             return in_named_tenant(call, request, principal).await;
         }
     }

@@ -8,7 +8,7 @@ use std::mem;
 
 use async_graphql::{Value, indexmap::IndexMap, parser::types::OperationType, registry::MetaTypeName};
 
-use super::Outline;
+use super::{Outline, Selected};
 
 impl Outline {
     pub fn complete(&self, kind: OperationType, data: Value) -> Value {
@@ -19,12 +19,20 @@ impl Outline {
 
     /// `None` if a field that cannot be null has failed.
     fn object(&self, value: Value, all_may_be_null: bool) -> Option<Value> {
-        let mut given = if let Value::Object(fields) = value { fields } else { IndexMap::new() };
-        let mut fields = IndexMap::with_capacity(given.len());
-        for (key, field) in self.by_key.iter().filter(|(_, field)| field.times > 0) {
-            let value = given.get_mut(key).and_then(|value| field.below.value(field.ty, mem::take(value)));
-            let may_be_null = all_may_be_null || !field.ty.ends_with('!');
-            fields.insert(key.clone(), value.or(may_be_null.then_some(Value::Null))?);
+        let mut fields = if let Value::Object(fields) = value { fields } else { IndexMap::new() };
+        let selected = || self.by_key.iter().filter(|(_, field)| field.times > 0);
+        let complete = |field: &Selected, given: Option<&mut Value>| {
+            let value = given.and_then(|value| field.below.value(field.ty, mem::take(value)));
+            value.or((all_may_be_null || !field.ty.ends_with('!')).then_some(Value::Null))
+        };
+        if fields.keys().eq(selected().map(|(key, _)| key)) {
+            for (value, (_, field)) in fields.values_mut().zip(selected()) {
+                *value = complete(field, Some(value))?;
+            }
+        } else {
+            let in_order =
+                selected().map(|(key, field)| Some((key.clone(), complete(field, fields.get_mut(key))?)));
+            fields = in_order.collect::<Option<_>>()?;
         }
         Some(Value::Object(fields))
     }

@@ -1,8 +1,11 @@
 //! A command, as clients see it.
 
+use std::sync::Arc;
+
 use async_graphql::{Context, Enum, ID, Object, Result, SimpleObject};
-use mnemose_domain::{digest::Digest, id::TenantId, lifecycle::State};
+use mnemose_domain::{digest::Digest, id::TenantId, lifecycle::State, principal::Permission};
 use mnemose_store::{
+    Page,
     commands::{Observation, Record},
     evidence,
 };
@@ -14,20 +17,39 @@ use super::{
     date_time::DateTime,
     execution::Execution,
     gate::{Actor, Gate, Resolution},
+    record::{ReceiptConnection, bodies_for},
+    siblings::Siblings,
     source::Source,
 };
 use crate::{
+    access,
     call::resolve,
     error::{Code, refused},
 };
 
-pub(super) struct Command(Record);
+pub(super) struct Command {
+    record: Record,
+    siblings: Arc<Siblings>,
+    place: usize,
+}
 
 connection!(CommandConnection of Command);
 
 impl From<Record> for Command {
     fn from(record: Record) -> Self {
-        Self(record)
+        Self { siblings: Arc::new(Siblings::new(vec![record.command.id])), place: 0, record }
+    }
+}
+
+impl Command {
+    pub fn page(Page { items, end_cursor, has_more }: Page<Record>) -> Page<Self> {
+        let siblings = Arc::new(Siblings::new(items.iter().map(|record| record.command.id).collect()));
+        let on_page = |(place, record)| Self { record, siblings: siblings.clone(), place };
+        Page { items: items.into_iter().enumerate().map(on_page).collect(), end_cursor, has_more }
+    }
+
+    fn evidence_of(&self, seen: &Observation) -> Evidence {
+        Evidence { tenant: self.record.command.tenant, seen: seen.clone() }
     }
 }
 
@@ -36,108 +58,109 @@ impl From<Record> for Command {
 impl Command {
     /// The command's UUID.
     async fn id(&self) -> ID {
-        self.0.command.id.into()
+        self.record.command.id.into()
     }
 
     /// The name of the operation.
     async fn operation(&self) -> &str {
-        &self.0.command.request.operation
+        &self.record.command.request.operation
     }
 
     /// How far the command has come.
     async fn state(&self) -> CommandState {
-        self.0.command.progress.state.into()
+        self.record.command.progress.state.into()
     }
 
     /// The operation's risk, as it was declared at the time.
     async fn risk(&self) -> Risk {
-        self.0.command.terms.risk.into()
+        self.record.command.terms.risk.into()
     }
 
     /// The operation's input, with its defaults filled in.
     async fn input(&self) -> Value {
-        self.0.command.terms.input.clone().into()
+        self.record.command.terms.input.clone().into()
     }
 
     /// The id of what it acts on; null if the operation has no targets.
     async fn target(&self) -> Option<&str> {
-        self.0.command.terms.target.as_ref().map(|target| target.id.as_str())
+        self.record.command.terms.target.as_ref().map(|target| target.id.as_str())
     }
 
     /// The target's environment.
     async fn environment(&self) -> Option<&str> {
-        self.0.command.terms.target.as_ref().map(|target| target.environment.as_str())
+        self.record.command.terms.target.as_ref().map(|target| target.environment.as_str())
     }
 
     /// The reason that came with the request.
     async fn reason(&self) -> Option<&str> {
-        self.0.command.request.reason.as_deref()
+        self.record.command.request.reason.as_deref()
     }
 
     /// Whether it was to stop after its preview.
     async fn dry_run(&self) -> bool {
-        self.0.command.request.dry_run
+        self.record.command.request.dry_run
     }
 
     /// Whether it is a drift audit.
     async fn audit(&self) -> bool {
-        self.0.command.request.audit
+        self.record.command.request.audit
     }
 
     /// Its servers and its executor; null unless it runs a playbook.
     async fn execution(&self) -> Option<Execution<'_>> {
-        Execution::of(&self.0)
+        Execution::of(&self.record)
     }
 
     /// What asked, if a member did not simply do so.
     async fn source(&self) -> Option<Source> {
-        self.0.command.request.source.clone().map(Into::into)
+        self.record.command.request.source.clone().map(Into::into)
     }
 
     /// Who asked.
     async fn requested_by(&self) -> Actor {
-        self.0.command.requester.clone().into()
+        self.record.command.requester.clone().into()
     }
 
     /// When the request was recorded.
     async fn requested_at(&self) -> DateTime {
-        DateTime(self.0.command.requested_at)
+        DateTime(self.record.command.requested_at)
     }
 
     /// When its first attempt began; null until then.
     async fn started_at(&self) -> Option<DateTime> {
-        self.0.command.progress.started_at.map(DateTime)
+        self.record.command.progress.started_at.map(DateTime)
     }
 
     /// When the command reached a final state; null until then.
     async fn finished_at(&self) -> Option<DateTime> {
-        self.0.command.progress.finished_at.map(DateTime)
+        self.record.command.progress.finished_at.map(DateTime)
     }
 
     /// What went wrong, if the command ended badly or is being rolled back.
     async fn failure(&self) -> Option<&str> {
-        self.0.command.progress.failure.as_deref()
+        self.record.command.progress.failure.as_deref()
     }
 
     /// Its preview, and who has agreed to it.
     async fn gate(&self) -> Gate<'_> {
-        Gate(&self.0.command)
+        Gate(&self.record.command)
     }
 
     /// The command whose hold on the target keeps this one from running, if one does.
     async fn blocked_by(&self) -> Option<ID> {
-        let is_waiting = matches!(self.0.command.progress.state, State::AwaitingApproval | State::Approved);
-        self.0.locked_by.filter(|_| is_waiting).map(Into::into)
+        let is_waiting =
+            matches!(self.record.command.progress.state, State::AwaitingApproval | State::Approved);
+        self.record.locked_by.filter(|_| is_waiting).map(Into::into)
     }
 
     /// Who looked into it after it was interrupted; null if nobody has.
     async fn resolution(&self) -> Option<Resolution> {
-        self.0.command.gate.resolution.clone().map(Into::into)
+        self.record.command.gate.resolution.clone().map(Into::into)
     }
 
     /// What the run itself observed; null until it has reported.
     async fn evidence(&self) -> Option<Evidence> {
-        self.0.result().map(|seen| self.evidence_of(seen))
+        self.record.result().map(|seen| self.evidence_of(seen))
     }
 
     /// All that was observed, from the preview to the rollback, oldest first.
@@ -146,7 +169,7 @@ impl Command {
         #[graphql(default = 50, desc = "How many to give, up to 100.")] first: i32,
         #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
     ) -> Result<EvidenceConnection> {
-        let all = self.0.evidence.iter().map(|seen| self.evidence_of(seen));
+        let all = self.record.evidence.iter().map(|seen| self.evidence_of(seen));
         Ok(paging(first, after)?.of("observations", all).map_err(refused)?.into())
     }
 
@@ -156,13 +179,24 @@ impl Command {
         #[graphql(default = 50, desc = "How many to give, up to 100.")] first: i32,
         #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
     ) -> Result<EventConnection> {
-        Ok(paging(first, after)?.of("events", self.0.events.clone()).map_err(refused)?.into())
+        Ok(paging(first, after)?.of("events", self.record.events.clone()).map_err(refused)?.into())
     }
-}
 
-impl Command {
-    fn evidence_of(&self, seen: &Observation) -> Evidence {
-        Evidence { tenant: self.0.command.tenant, seen: seen.clone() }
+    /// Its receipts, oldest first.
+    async fn receipts(
+        &self,
+        context: &Context<'_>,
+        #[graphql(default = 50, desc = "How many to give, up to 100.")] first: i32,
+        #[graphql(desc = "The `endCursor` of the page before.")] after: Option<String>,
+    ) -> Result<ReceiptConnection> {
+        let asked = (paging(first, after)?, bodies_for(context));
+        resolve(context, async |call| {
+            access::require(&call.caller, Permission::ReadSettings, "receipts")?;
+            let page =
+                self.siblings.receipts(&*call.services.db, self.record.command.tenant, self.place, asked);
+            Ok(page.await.map_err(refused)?.into())
+        })
+        .await
     }
 }
 

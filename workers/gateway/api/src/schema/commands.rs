@@ -42,7 +42,17 @@ impl CommandQuery {
         let states = states.into_iter().flatten().map(Into::into).collect();
         let [since, until] = [since, until].map(|time| time.map(|DateTime(time)| time));
         let filter = Filter { operation, target, actor, states, unresolved, since, until };
-        act(context, async |services, by| commands::search(&*services.db, by, filter, &paging).await).await
+        let nodes = context.look_ahead().field("nodes");
+        let is_brief = !["evidence", "observations", "events"].iter().any(|name| nodes.field(name).exists());
+        act(context, async |services, by| {
+            let page = if is_brief {
+                commands::search_briefly(&*services.db, by, filter, &paging).await
+            } else {
+                commands::search(&*services.db, by, filter, &paging).await
+            };
+            page.map(Command::page)
+        })
+        .await
     }
 
     /// How the commands of each day have ended, oldest first. Pings and dry runs are left out.

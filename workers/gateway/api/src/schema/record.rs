@@ -1,13 +1,15 @@
 //! The record: receipts, their checkpoints, and a command's story.
 
-use async_graphql::{Context, ID, InputObject, Object, Result, SimpleObject};
+use std::sync::OnceLock;
+
+use async_graphql::{Context, ID, InputObject, Object, Result, SelectionField, SimpleObject};
 use mnemose_domain::{
     receipt,
     record::{self as rules, UNREADABLE},
 };
 use mnemose_store::{
     evidence,
-    record::{self, Entry, Filter, Order, Standing},
+    record::{self, Bodies, Entry, Filter, Order, Standing},
 };
 
 use super::{
@@ -96,7 +98,7 @@ impl RecordMutation {
         .await
     }
 
-    /// Seals up to 400 receipts now, as the cron would within a minute or so.
+    /// Seals up to 200 receipts now, as the cron would within a minute or so.
     async fn seal_record(&self, context: &Context<'_>) -> Result<Record> {
         act(context, async |services, by| {
             record::seal_now(services, by.tenant).await?;
@@ -141,15 +143,32 @@ struct FileReceiptInput {
 
 struct Receipt {
     entry: Entry,
-    /// `None` if this release cannot read the body, which an export must still get.
-    read: Option<receipt::Receipt>,
+    read: OnceLock<Option<Box<receipt::Receipt>>>,
 }
 
 connection!(ReceiptConnection of Receipt);
 
 impl From<Entry> for Receipt {
     fn from(entry: Entry) -> Self {
-        Self { read: receipt::Receipt::read(&entry.body), entry }
+        Self { entry, read: OnceLock::new() }
+    }
+}
+
+impl Receipt {
+    /// `None` if this release cannot read the body, which an export must still get.
+    fn read(&self) -> Option<&receipt::Receipt> {
+        self.read.get_or_init(|| receipt::Receipt::read(&self.entry.body).map(Box::new)).as_deref()
+    }
+}
+
+/// What must be read for the `ReceiptConnection` that is being resolved.
+pub(super) fn bodies_for(context: &Context<'_>) -> Bodies {
+    let is_column = |name: &str| matches!(name, "number" | "at" | "kind" | "commandId" | "__typename");
+    let nodes = context.look_ahead().field("nodes").selection_fields();
+    if nodes.iter().flat_map(SelectionField::selection_set).all(|field| is_column(field.name())) {
+        Bodies::LeftEmpty
+    } else {
+        Bodies::Read
     }
 }
 
@@ -178,12 +197,12 @@ impl Receipt {
 
     /// Who decided; null where Mnemose did, by its own rules.
     async fn actor(&self) -> Option<Actor> {
-        self.read.as_ref().and_then(|receipt| receipt.actor.clone()).map(Into::into)
+        self.read().and_then(|receipt| receipt.actor.clone()).map(Into::into)
     }
 
     /// One plain sentence.
     async fn summary(&self) -> String {
-        self.read.as_ref().map_or_else(|| UNREADABLE.into(), rules::sentence)
+        self.read().map_or_else(|| UNREADABLE.into(), rules::sentence)
     }
 
     /// The canonical JSON (RFC 8785) that is chained and sealed.
@@ -193,7 +212,7 @@ impl Receipt {
 
     /// The canonical JSON of the evidence that the body names, checked against its digest.
     async fn evidence(&self, context: &Context<'_>) -> Result<Option<String>> {
-        let Some(digest) = self.read.as_ref().and_then(|receipt| receipt.evidence.clone()) else {
+        let Some(digest) = self.read().and_then(|receipt| receipt.evidence.clone()) else {
             return Ok(None);
         };
         resolve(context, async |call| {

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::{
     ANONYMOUS, ask, code,
+    round_trips::counted,
     scene::{Actor, rows, with_aws},
     token,
 };
@@ -309,5 +310,51 @@ fn no_field_shows_or_changes_anything_of_another_tenant() {
                 assert_eq!(rows(&world, Some(&victim.id)), before, "{field}");
             }
         }
+    }
+}
+
+/// Any mix of fields then takes no more than two either, since their reads are gathered.
+#[test]
+fn no_query_takes_more_than_two_round_trips_with_its_check() {
+    let world = with_aws();
+    let root = Actor::root(&world);
+    let (schema, victim) = (Schema::read(&world), Victim::within(&root));
+    // The issuer makes its first keys for whoever first asks, even without a credential.
+    root.get("{ issuer { publishedKeys { keyId } } }");
+    for (field, call) in schema.calls(&victim).into_iter().filter(|(_, call)| call.starts_with("query")) {
+        let (_, round_trips) = counted(&root, &call);
+        assert!(round_trips <= 2, "{field} took {round_trips}");
+    }
+}
+
+#[test]
+fn a_token_that_was_in_use_gets_nothing_but_its_check_once_it_is_revoked() {
+    let world = with_aws();
+    let root = Actor::root(&world);
+    let (schema, victim) = (Schema::read(&world), Victim::within(&root));
+    let set_revoked =
+        |at| futures::executor::block_on(world.sql(&format!("UPDATE tokens SET revoked_at = {at}")));
+    for (field, call) in schema.calls(&victim) {
+        set_revoked("NULL").unwrap();
+        assert!(root.works());
+        set_revoked("1").unwrap();
+        let (before, calls_before) = (rows(&world, None), world.calls());
+        let reply = root.ask(&call, json!({}));
+        assert_eq!((code(&reply), reply.get("data")), ("UNAUTHENTICATED", None), "{field}");
+        assert_eq!((rows(&world, None), world.calls()), (before, calls_before + 1), "{field}");
+    }
+}
+
+/// A list reads less when less is selected.
+#[test]
+fn each_field_of_a_command_is_the_same_in_a_list_as_alone() {
+    let world = with_aws();
+    let root = Actor::root(&world);
+    let (schema, victim) = (Schema::read(&world), Victim::within(&root));
+    for field in &schema.0["Command"] {
+        let selection = schema.select(field, &victim);
+        let alone = root.get(&format!("{{ command(id: {}) {{ {selection} }} }}", victim.arguments["id"]));
+        let listed = root.get(&format!("{{ commands(first: 1) {{ nodes {{ ... {{ {selection} }} }} }} }}"));
+        assert_eq!(listed["nodes"], json!([alone]), "{selection}");
     }
 }

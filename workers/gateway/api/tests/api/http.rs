@@ -74,6 +74,8 @@ fn the_cause_of_any_internal_error_reaches_the_log_and_not_the_client() {
         r#"mutation { probeDatabase(nonce: "n") { nonce } probeStorage(nonce: "n") { nonce } }"#,
     ] {
         let request = || post(ROOT, &json!({ "query": query }));
+        // A token's first request makes a call more than those after it.
+        send(&seeded(), request());
         let undisturbed = seeded();
         assert_eq!(code(&body(&send(&undisturbed, request()))), "OK");
 

@@ -204,7 +204,8 @@ fn introspection_cannot_be_multiplied() {
 fn a_field_selected_again_and_again_stops_at_the_databases_allowance() {
     let world = seeded();
     let reply = ask(&world, ROOT, &format!("{{ platform {{ {} }} }}", "health ".repeat(60)));
-    assert_eq!((limit(&reply), world.calls()), (Some("database queries"), 50));
+    assert_eq!(limit(&reply), Some("database queries"));
+    assert_eq!(limit(&ask(&world, ROOT, &format!("{{ platform {{ {} }} }}", "health ".repeat(40)))), None);
 }
 
 #[test]

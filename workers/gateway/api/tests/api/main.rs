@@ -13,6 +13,7 @@ mod members;
 mod platform;
 mod queues;
 mod record;
+mod round_trips;
 mod scene;
 mod schema;
 mod sessions;

@@ -134,3 +134,13 @@ fn another_sites_page_cannot_use_the_cookie() {
     }
     assert_eq!(answer(&world, freeze()), "OK");
 }
+
+#[test]
+fn a_session_in_use_costs_a_query_one_call_with_its_check() {
+    let world = seeded();
+    let cookie = sign_in(&Actor::root(&world));
+    assert!(is_signed_in(&world, &cookie));
+    let calls = world.calls();
+    assert_eq!(answer(&world, from_console(&cookie, "{ commands { nodes { id } } }")), "OK");
+    assert_eq!(world.calls() - calls, 1);
+}

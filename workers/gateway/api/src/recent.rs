@@ -2,21 +2,19 @@
 
 use std::{collections::HashMap, hash::Hash, mem};
 
-/// The map holds at most twice this many entries, and at least the last this many used.
-const GENERATION: usize = 4_096;
-
-pub(super) struct Recent<Key, Value> {
+/// It holds at most twice `GENERATION` entries, and at least the last `GENERATION` that were used.
+pub(crate) struct Recent<Key, Value, const GENERATION: usize = 4_096> {
     young: HashMap<Key, Value>,
     old: HashMap<Key, Value>,
 }
 
-impl<Key, Value> Default for Recent<Key, Value> {
+impl<Key, Value, const GENERATION: usize> Default for Recent<Key, Value, GENERATION> {
     fn default() -> Self {
         Self { young: HashMap::new(), old: HashMap::new() }
     }
 }
 
-impl<Key: Hash + Eq, Value> Recent<Key, Value> {
+impl<Key: Hash + Eq, Value, const GENERATION: usize> Recent<Key, Value, GENERATION> {
     pub fn get(&mut self, key: &Key) -> Option<&mut Value> {
         if let Some((key, value)) = self.old.remove_entry(key) {
             self.insert(key, value);
@@ -44,7 +42,8 @@ mod tests {
 
     #[test]
     fn a_stream_of_new_keys_neither_grows_the_map_nor_displaces_a_key_in_use() {
-        let mut recent = Recent::default();
+        const GENERATION: usize = 8;
+        let mut recent = Recent::<_, _, GENERATION>::default();
         recent.insert(0, "in use");
         for key in 1..5 * GENERATION {
             recent.insert(key, "passing");
