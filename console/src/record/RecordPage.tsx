@@ -137,7 +137,7 @@ function Results({ filter, round, total, onRestart }: ResultsProps) {
       )}
       <Loaded from={{ ...list, error: data ? null : error }}>
         {(receipts) =>
-          receipts.length > 0 ? (
+          receipts.length > 0 || hasNextPage ? (
             <ReceiptList
               receipts={receipts}
               hasMore={hasNextPage}

@@ -71,6 +71,9 @@ export function Listed<Node>({ from, empty, children }: ListedProps<Node>) {
       {(nodes) => (
         <>
           {nodes.length > 0 ? children(nodes) : !from.hasNextPage && empty}
+          {nodes.length === 0 && from.hasNextPage && (
+            <Empty title="Nothing among the latest">Older ones have not been searched yet.</Empty>
+          )}
           {from.hasNextPage && (
             <button
               type="button"
