@@ -8,15 +8,14 @@ import { type Invocation, installMetered } from "./cost/meter.ts";
 import { ALLOWANCES, CPU_MS_PER_INVOCATION, DATABASE_BYTES, monthlyPrice } from "./cost/plans.ts";
 import { dearest, sum, times, type Usage, usageOf } from "./cost/usage.ts";
 import { compare, figure } from "./figures.ts";
-import { median } from "./turns.ts";
 
 const REPEATS = 40;
 /** An executor is noted as present in every third of its waits. */
 const WAITS = 3;
 /** How often a client is taken to ask after each command. */
 const LOOKS = 10;
-/** Their five receipts each are more than two runs of the sealer take. */
-const BACKLOG = 81;
+/** Their five receipts each are more than four runs of the sealer take. */
+const BACKLOG = 161;
 const MINUTES = 24 * 60;
 
 const AGENT = "mnemose-agent-dev";
@@ -204,8 +203,7 @@ test("the cron", async () => {
 
 test("the cron, with more to seal than a run takes", async () => {
   for (let turn = 0; turn < BACKLOG; turn++) await COMMANDS["a read"](turn);
-  await cron("the cron, sealing all that it may");
-  await cron("the cron, sealing all that it may");
+  for (let run = 0; run < 4; run++) await cron("the cron, sealing all that it may");
   expect(await sealAll()).not.toEqual([]);
 });
 
@@ -271,8 +269,11 @@ test("a day", async () => {
     const { busyMs } = install.invocations().find((invocation) => invocation.cause === cause);
     busyTimes.set(`a new isolate's first, on ${cause}`, [busyMs]);
   }
-  for (const [kind, samples] of busyTimes)
-    figure(`estimated CPU, ${kind}`, { value: median(samples), limit: CPU_MS_PER_INVOCATION, unit: "ms" });
+  for (const [kind, samples] of busyTimes) {
+    // workerd's clock ticks in whole milliseconds, which only a mean evens out.
+    const value = samples.reduce((a, b) => a + b) / samples.length;
+    figure(`estimated CPU, ${kind}`, { value, limit: CPU_MS_PER_INVOCATION, unit: "ms" });
+  }
 });
 
 function show(usages: Record<string, Usage>) {

@@ -53,14 +53,15 @@ const inTurnsOnEach = (rounds: number, load?: typeof BURST) =>
     thorough: () => send(pipelines.thorough, load),
   });
 
-/** The function gives the time at which the second queue's consumer had a ping's event. */
-async function arrivals(side: Side) {
+/** The function gives the times that a ping's rows hold. The last is when the second queue's consumer had its event. */
+async function timelines(side: Side) {
   const rows = await cloud.account.sql(
     pipelines[side].environment,
-    `SELECT c.id, delivered_at FROM commands c JOIN events e ON e.tenant_id = c.tenant_id AND command_id = c.id
+    `SELECT c.id, requested_at, started_at, finished_at, delivered_at
+     FROM commands c JOIN events e ON e.tenant_id = c.tenant_id AND command_id = c.id
      WHERE state = 'VERIFIED' AND attempts = 1 AND delivered_at IS NOT NULL`,
   );
-  const times = new Map<string, number>(rows.map(({ id, delivered_at }) => [id, delivered_at]));
+  const times = new Map<string, Record<string, number>>(rows.map(({ id, ...row }) => [id, row]));
   return ({ id }: Sent) => times.get(id) ?? expect.unreachable(`${side} has not verified ${id}`);
 }
 
@@ -109,10 +110,21 @@ beforeAll(async () => {
 
 test("one ping at a time", async () => {
   const sent = await inTurnsOnEach(PINGS);
-  const { ours, bare, thorough } = await forEachSide(async (side) => {
-    const arrival = await arrivals(side);
-    return sent[side].flat().map((ping) => arrival(ping) - ping.at);
+  const pings = await forEachSide(async (side) => {
+    const timeline = await timelines(side);
+    return sent[side].flat().map((ping) => ({ sent_at: ping.at, ...timeline(ping) }));
   });
+  const spans = (side: Side, from: string, to: string) => pings[side].map((ping) => ping[to] - ping[from]);
+  console.table(
+    await forEachSide(async (side) => ({
+      "to the request": median(spans(side, "sent_at", "requested_at")),
+      "to the start": median(spans(side, "requested_at", "started_at")),
+      "to the verdict": median(spans(side, "started_at", "finished_at")),
+      "to the event": median(spans(side, "finished_at", "delivered_at")),
+    })),
+  );
+
+  const { ours, bare, thorough } = await forEachSide(async (side) => spans(side, "sent_at", "delivered_at"));
   const name = "request to verified";
   compare(`${name}, median`, { ours: median(ours), beside: median(bare), unit: "ms", atMost: 1.5 });
   const [p99, bareP99] = [ours, bare].map((times) => percentile(times, 0.99));
@@ -128,7 +140,8 @@ test("one ping at a time", async () => {
 test("many pings at once", async () => {
   const sent = await inTurnsOnEach(BURSTS, BURST);
   const { ours, bare, thorough } = await forEachSide(async (side) => {
-    const arrival = await arrivals(side);
+    const timeline = await timelines(side);
+    const arrival = (ping: Sent) => timeline(ping).delivered_at;
     const span = (burst: Sent[]) => Math.max(...burst.map(arrival)) - Math.min(...burst.map(({ at }) => at));
     return median(sent[side].map((burst) => (1000 * burst.length) / span(burst)));
   });
