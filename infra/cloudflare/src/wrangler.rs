@@ -1,4 +1,4 @@
-//! Runs the real `wrangler`, which uploads code and applies migrations.
+//! Runs the real `wrangler`, which uploads code.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -49,9 +49,6 @@ pub enum WranglerError {
 pub trait Wrangler {
     /// Uploads a Worker and sends it all traffic. Secrets that are not given keep their values.
     async fn deploy(&self, config: &Path, message: &str, secrets: &Secrets) -> Result<(), WranglerError>;
-
-    /// Applies the migrations that the database lacks, each with its bookkeeping in one transaction.
-    async fn migrate(&self, config: &Path, database: &str) -> Result<(), WranglerError>;
 }
 
 pub struct WranglerProcess {
@@ -125,11 +122,6 @@ impl Wrangler for WranglerProcess {
             command.args(["--secrets-file", "/dev/stdin"]);
         }
         self.run(command, secrets).await
-    }
-
-    async fn migrate(&self, config: &Path, database: &str) -> Result<(), WranglerError> {
-        self.run(self.command(config, &["d1", "migrations", "apply", database, "--remote"]), &Secrets::new())
-            .await
     }
 }
 

@@ -11,7 +11,6 @@ use crate::blueprint::{Blueprint, Resource, Worker};
 use crate::observe::{Inventory, Live, Serving};
 use crate::plan::{Action, Change, Plan};
 use crate::recovery::Keying;
-use crate::release::GATEWAY;
 use crate::report::Recorder;
 use crate::resource::{Address, Kind};
 use crate::state::{Claim, Lease};
@@ -194,13 +193,13 @@ impl<'a> Applier<'a> {
     }
 
     async fn migrate(&self) -> Result<()> {
-        if !self.plan.touches(Kind::Migration) {
-            return Ok(());
+        let Installer { account, environment, release, .. } = self.installer;
+        for change in self.plan.changes_to(Kind::Migration) {
+            let (database, name) = (self.inventory.id_of(&environment.database())?, &change.address.name);
+            let migrated = account.migrate(database, name, &release.migration(name)?).await;
+            migrated.map_err(|cause| Error::Migration { name: name.clone(), cause })?;
+            self.recorder.changed(change.done());
         }
-        let database = self.installer.environment.database();
-        let migrated = self.installer.wrangler.migrate(&self.config_path(GATEWAY), &database.name).await;
-        migrated.map_err(|cause| Error::Wrangler { action: format!("migrate the {database}"), cause })?;
-        self.plan.changes_to(Kind::Migration).for_each(|change| self.recorder.changed(change.done()));
         Ok(())
     }
 

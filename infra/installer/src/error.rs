@@ -21,6 +21,8 @@ pub enum Error {
     Problems(#[related] Vec<Problem>),
     #[error(transparent)]
     Cloudflare(#[from] mnemose_cloudflare::Error),
+    #[error("cannot apply the migration {name}: {cause}")]
+    Migration { name: String, cause: mnemose_cloudflare::Error },
     #[error("cannot {action}: {cause}")]
     Wrangler { action: String, cause: mnemose_cloudflare::wrangler::WranglerError },
     #[error(transparent)]

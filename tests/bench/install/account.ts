@@ -32,6 +32,7 @@ async function settingsIn({ account }: Cloud) {
 export async function contentsOf(cloud: Cloud, seed: Seed) {
   const { account } = cloud;
   const names = await account.names();
+  const schema = await account.sql("dev", "SELECT name, sql FROM sqlite_master ORDER BY name");
   const seeded = [...seed.sql.matchAll(/INSERT INTO (\w+)/g)].map(([, table]) => table);
   const byName = async (all: string[], describe: (name: string) => Promise<unknown>) =>
     Object.fromEntries(await Promise.all(all.map(async (name) => [name, await describe(name)])));
@@ -40,7 +41,8 @@ export async function contentsOf(cloud: Cloud, seed: Seed) {
     buckets: names.buckets.filter((name) => name !== STATE_BUCKET),
     queues: await byName(names.queues, (name) => queueIn(cloud, name)),
     workers: await byName(names.workers, (name) => workerIn(cloud, name)),
-    schema: await account.sql("dev", "SELECT name, sql FROM sqlite_master ORDER BY name"),
+    // Each side spaces and quotes its table of migrations in its own way.
+    schema: schema.map(({ name, sql }) => [name, name === "d1_migrations" ? sql.replace(/[\s"]/g, "") : sql]),
     migrations: await account.sql("dev", "SELECT name FROM d1_migrations ORDER BY id"),
     rows: await byName(seeded, (table) => account.sql("dev", `SELECT * FROM ${table} ORDER BY 1, 2`)),
     settings: await settingsIn(cloud),

@@ -2,8 +2,6 @@ use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use futures::try_join;
-use mnemose_cloudflare::Account;
-use mnemose_cloudflare::d1::{Query, Repeat};
 use mnemose_domain::system::{INITIALIZED_AT_KEY, TRUSTED_AUDIENCES_KEY, TRUSTED_ISSUER_KEY, VERSION_KEY};
 use mnemose_store::seed::{self, Seed, Seeded};
 
@@ -24,7 +22,7 @@ impl Installer {
     pub(crate) async fn observe_contents(&self, inventory: &Inventory, seed: &Seed) -> Result<Contents> {
         let rows = async {
             let Ok(id) = inventory.id_of(&self.environment.database()) else { return Ok((Vec::new(), None)) };
-            let migrations = applied_migrations(&self.account, id).await?;
+            let migrations = self.account.applied_migrations(id).await?;
             if !self.release.migrations.iter().all(|name| migrations.contains(name)) {
                 return Ok((migrations, None));
             }
@@ -47,16 +45,4 @@ impl Installer {
         let present = keys.into_iter().zip(values).filter_map(|(key, value)| Some((key, value?)));
         Ok(present.map(|(key, value)| (key, String::from_utf8_lossy(&value).into_owned())).collect())
     }
-}
-
-async fn applied_migrations(account: &Account, database: &str) -> Result<Vec<String>> {
-    let names = async |sql: &str| -> Result<Vec<String>> {
-        let rows =
-            account.query(database, &[Query { sql: sql.into(), params: Vec::new() }], Repeat::Safe).await?;
-        Ok(rows.iter().flatten().filter_map(|row| Some(row.get("name")?.as_str()?.to_owned())).collect())
-    };
-    if names("SELECT name FROM sqlite_master WHERE name = 'd1_migrations'").await?.is_empty() {
-        return Ok(Vec::new());
-    }
-    names("SELECT name FROM d1_migrations ORDER BY id").await
 }

@@ -74,6 +74,9 @@ pub(super) fn only_reads(query: &Value) -> bool {
 impl Cloud {
     pub(super) fn query(&self, id: &str, body: &Value) -> Reply<Value> {
         let database = &self.databases[&self.name_of(Collection::Database, id)?];
+        if let Some(script) = body["sql"].as_str() {
+            return database.run_script(script).map(|()| json!([]));
+        }
         database.atomically(|| each(&body["batch"]).map(|query| database.rows(query)).collect())
     }
 

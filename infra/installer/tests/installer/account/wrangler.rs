@@ -50,35 +50,6 @@ impl Wrangler for Wire {
         })
         .await
     }
-
-    async fn migrate(&self, config: &Path, database: &str) -> Result<(), WranglerError> {
-        let config: Value = serde_json::from_slice(&fs::read(config)?).unwrap();
-        let binding = each(&config["d1_databases"]).find(|it| it["database_name"] == database).unwrap();
-        let id = text(&binding["database_id"]);
-        let applied = self.step("create d1_migrations".into(), |cloud| {
-            let name = cloud.name_of(Database, id)?;
-            cloud.databases[&name].run_script(
-                "CREATE TABLE IF NOT EXISTS d1_migrations(id INTEGER PRIMARY KEY AUTOINCREMENT,
-                 name TEXT UNIQUE, applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL);",
-            )?;
-            Ok(cloud.column(&name, "SELECT name FROM d1_migrations"))
-        });
-        let applied = applied.await?;
-
-        let folder = Path::new(text(&binding["migrations_dir"]));
-        let mut names: Vec<_> =
-            fs::read_dir(folder)?.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
-        names.sort();
-        for name in names.iter().filter(|name| !applied.contains(name)) {
-            let sql = fs::read_to_string(folder.join(name))?;
-            let sql = format!("{sql}\nINSERT INTO d1_migrations (name) VALUES ('{name}');");
-            self.step(format!("apply {name}"), |cloud| {
-                cloud.databases[&cloud.name_of(Database, id)?].run_script(&sql)
-            })
-            .await?;
-        }
-        Ok(())
-    }
 }
 
 impl Wire {
