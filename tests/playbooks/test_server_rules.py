@@ -1,7 +1,9 @@
 """Who may reach what on a server, and what nginx is told."""
 
+import struct
 import unittest
 from dataclasses import replace
+from io import BufferedRWPair, BytesIO
 
 import server_roles  # noqa: F401
 
@@ -13,6 +15,7 @@ from ansible.module_utils.mnemose_cluster import access_rules, lines_of_ours
 from ansible.module_utils.mnemose_host import HostError, with_block
 from ansible.module_utils.mnemose_listeners import parse
 from ansible.module_utils.mnemose_nftables import ports_in
+from ansible.module_utils.mnemose_sign_in import RefusedError, answer, sign_in
 from ansible.module_utils.mnemose_site import Site, render, render_shared
 from mnemose_postgresql import verifier, verifies
 from mnemose_services import leaving_open, services_on
@@ -84,6 +87,23 @@ class Database(unittest.TestCase):
         self.assertTrue(verifies(verifier("right", b"salt", 10), "right"))
         for stored in (verifier("wrong", b"salt", 10), "md5abc", None):
             self.assertFalse(verifies(stored, "right"))
+
+    def test_a_challenge_is_answered_as_in_rfc_7677(self) -> None:
+        nonce = b"r=rOprNGfwEbeRWgbNEkqO%hvYDpWUa2RaTCAfuxFIlj)hNlF$k0"
+        given = answer("pencil", b"n=user,r=rOprNGfwEbeRWgbNEkqO", nonce + b",s=W22ZaJ0SNY7soEsUEjb6gQ==,i=4096")
+        self.assertEqual(given, b"c=biws," + nonce + b",p=dHzbZapWIk4jUhN+Ute9ytag9zjfMHgsqmmiz7AndVQ=")
+
+    def test_a_sign_in_counts_only_once_the_server_is_ready_for_a_query(self) -> None:
+        def sign_in_to(*last: bytes) -> None:
+            messages = (b"R\0\0\0\x0aSCRAM-SHA-256\0\0", b"R\0\0\0\x0br=x,s=c2FsdA==,i=1", b"R\0\0\0\0", *last)
+            said = b"".join(each[:1] + struct.pack("!I", len(each) + 3) + each[1:] for each in messages)
+            sign_in(BufferedRWPair(BytesIO(said), BytesIO()), "shop", "right", "shop")
+
+        sign_in_to(b"ZI")
+        with self.assertRaisesRegex(RefusedError, "^no such database$"):
+            sign_in_to(b"ESFATAL\0Mno such database\0\0")
+        with self.assertRaisesRegex(RefusedError, "closed"):
+            sign_in_to()
 
 
 class Ports(unittest.TestCase):

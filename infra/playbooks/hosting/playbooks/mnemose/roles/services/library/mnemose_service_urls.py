@@ -9,30 +9,28 @@ from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 from ansible.module_utils.mnemose_host import Host, HostError, read, run_module, store
+from ansible.module_utils.mnemose_sign_in import RefusedError, sign_in
 
 PASSWORD = "PASSWORD"
 TLS_REQUEST = struct.pack("!II", 8, 80877103)
-ASKS_FOR_SCRAM = b"SCRAM-SHA-256"
 
 
-def ask_redis(link: socket.socket, url: SplitResult) -> bool:
+def ask_redis(link: socket.socket, url: SplitResult) -> None:
     link.sendall(f"AUTH {url.password}\r\n".encode())
-    return link.recv(256).startswith(b"+OK")
+    if not link.recv(256).startswith(b"+OK"):
+        raise RefusedError("it does not take the password")
 
 
-def ask_postgresql(link: socket.socket, url: SplitResult) -> bool:
-    """Goes as far as being asked for the password, which pg_hba.conf decides. It needs no client."""
+def ask_postgresql(link: socket.socket, url: SplitResult) -> None:
     if url.query:
         link.sendall(TLS_REQUEST)
         if link.recv(1) != b"S":
-            return False
+            raise RefusedError("it has no TLS")
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         link = context.wrap_socket(link)
-    with link:
-        greeting = f"user\0{url.username}\0database\0{url.path[1:]}\0\0".encode()
-        link.sendall(struct.pack("!IHH", len(greeting) + 8, 3, 0) + greeting)
-        return ASKS_FOR_SCRAM in link.recv(1024)
+    with link, link.makefile("rwb") as stream:
+        sign_in(stream, url.username, url.password, url.path[1:])
 
 
 def probe(path: Path, names: list[str]) -> None:
@@ -44,11 +42,11 @@ def probe(path: Path, names: list[str]) -> None:
         place = f"{url.scheme} at {url.hostname}, port {url.port},"
         try:
             with socket.create_connection((url.hostname, url.port), timeout=10) as link:
-                is_welcome = (ask_redis if url.scheme == "redis" else ask_postgresql)(link, url)
+                (ask_redis if url.scheme == "redis" else ask_postgresql)(link, url)
         except OSError as error:
             raise HostError(f"{place} cannot be reached: {error}") from error
-        if not is_welcome:
-            raise HostError(f"{place} turns this server away")
+        except RefusedError as error:
+            raise HostError(f"{place} turns this server away: {error}") from error
 
 
 def converge(
