@@ -20,11 +20,11 @@
     - backup_has_database and backup_servers_gone | length > 0
     - backup_servers_gone | length > 1 or backup_servers_new | length != 1
 
+# A suspended one too, since this also forgets which migrations the data has had.
 - name: Stop the application
   ansible.builtin.include_role:
     name: application
     tasks_from: stop
-  when: deployment.stage == 'live'
 
 - name: Back up what is to be replaced
   ansible.builtin.include_tasks: take.yml
