@@ -31,7 +31,7 @@ def switch(layout: Layout, given: dict[str, Any], change: Change) -> dict[str, l
     units = {each["name"]: component_unit(layout, each, given["address"]) for each in layout.components}
     is_moving = layout.current_release() != release
     is_all_stale = is_moving or (change.check_mode and given["rewritten"])
-    stale = [name for name, unit in units.items() if is_all_stale or not runs_as(layout, name, unit, release)]
+    stale = [name for name, unit in units.items() if is_all_stale or not runs_as(layout, name, unit, given)]
 
     ports = {each["port"] for each in layout.components if "port" in each}
     for name in layout.present_components():
@@ -57,10 +57,12 @@ def switch(layout: Layout, given: dict[str, Any], change: Change) -> dict[str, l
     return {"restarted": stale}
 
 
-def runs_as(layout: Layout, name: str, unit: str, release: str) -> bool:
-    if read(layout.unit_file(name)) != unit or read(layout.started / name) != digest(layout, unit, release):
+def runs_as(layout: Layout, name: str, unit: str, given: dict[str, Any]) -> bool:
+    started = read(layout.started / name)
+    if read(layout.unit_file(name)) != unit or started is None:
         return False
-    return is_up(layout, name)
+    # A changed secret may be why the release failed, so going back spares what still runs on the old value.
+    return (given["returning"] or started == digest(layout, unit, given["release"])) and is_up(layout, name)
 
 
 def is_up(layout: Layout, name: str) -> bool:
@@ -157,6 +159,7 @@ if __name__ == "__main__":
         "rewritten": {"type": "bool", "default": False},
         # Every server notes a migration, since the one that ran it may leave the record.
         "migrated": {"type": "bool", "default": False},
+        "returning": {"type": "bool", "default": False},
         "forget_migrations": {"type": "bool", "default": False},
     }
     perform(AnsibleModule(ARGUMENTS, supports_check_mode=True), work)

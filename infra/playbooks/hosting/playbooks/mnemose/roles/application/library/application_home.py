@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.application_change import Change, Refusal, erase, perform, read, run, store
+from ansible.module_utils.application_change import Change, Refusal, erase, names_in, perform, read, run, store
 from ansible.module_utils.application_layout import UV, UV_HOME, UV_VERSION, Layout
 from ansible.module_utils.application_masks import known_secrets
 from ansible.module_utils.application_units import SYSTEM_PATH, environment_file
@@ -45,6 +45,9 @@ def add_user(layout: Layout, change: Change) -> None:
     try:
         home = pwd.getpwnam(layout.user).pw_dir
     except KeyError:
+        # A disk may be mounted for the volumes beforehand.
+        if set(names_in(layout.home)) - {layout.storage.name} and not layout.installed.is_dir():
+            raise Refusal(f"{layout.home} holds files that are not this deployment's; move them away") from None
         if change.will(f"Add the user {layout.user}"):
             account = ["--system", "--user-group", "--no-create-home", "--shell", "/usr/sbin/nologin"]
             run(["useradd", *account, "--home-dir", layout.home, layout.user])

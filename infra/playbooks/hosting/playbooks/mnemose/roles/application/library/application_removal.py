@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pwd
 from pathlib import Path
 from typing import Any
@@ -22,15 +23,29 @@ def work(given: dict[str, Any], change: Change) -> None:
         change.remove(path)
     if layout.settings.is_dir() and not names_in(layout.settings):
         change.remove(layout.settings)
+    has_user = any((user.pw_name, user.pw_dir) == (layout.user, str(layout.home)) for user in pwd.getpwall())
+    if not has_user and not layout.installed.is_dir():
+        # The user is made first and removed last, so a folder of that name is someone else's.
+        return
     if given["state"] == "pruned" and names_in(layout.storage):
         # The volumes stay, and so does the user who owns them.
         for path in (layout.state, layout.current, layout.releases, layout.reporter):
             change.remove(path)
         return
-    change.remove(layout.home)
-    is_ours = any((user.pw_name, user.pw_dir) == (layout.user, str(layout.home)) for user in pwd.getpwall())
-    if is_ours and change.will(f"Remove the user {layout.user}"):
+    remove_home(layout, change)
+    if has_user and change.will(f"Remove the user {layout.user}"):
         run(["userdel", layout.user])
+
+
+def remove_home(layout: Layout, change: Change) -> None:
+    """A disk that is mounted for the volumes cannot be removed, so it is emptied."""
+    if not os.path.ismount(layout.storage):
+        change.remove(layout.home)
+        return
+    for folder, spared in ((layout.storage, "lost+found"), (layout.home, layout.storage.name)):
+        for name in names_in(folder):
+            if name != spared:
+                change.remove(folder / name)
 
 
 def prune(layout: Layout, keep: list[str], change: Change) -> None:

@@ -49,8 +49,8 @@ def _is_unfit(point: int) -> bool:
 
 
 def quoted(word: str) -> str:
-    escaped = re.sub(r'[\x00-\x1f\x7f\\"]', lambda found: f"\\x{ord(found[0]):02x}", word)
-    return '"' + escaped.replace("%", "%%") + '"'
+    """For `systemd-run`, to which `%` is text. A unit file needs it doubled."""
+    return '"' + re.sub(r'[\x00-\x1f\x7f\\"]', lambda found: f"\\x{ord(found[0]):02x}", word) + '"'
 
 
 def command_line(layout: Layout, folder: Path, command: Sequence[str]) -> list[str]:
@@ -98,7 +98,7 @@ def component_unit(layout: Layout, component: Mapping[str, Any], address: str | 
         "",
         "[Service]",
         "Type=exec",
-        "ExecStart=" + " ".join(map(quoted, command_line(layout, layout.current, command))),
+        "ExecStart=" + " ".join(map(quoted, command_line(layout, layout.current, command))).replace("%", "%%"),
         *(f"Environment={name}={value}" for name, value in given.items()),
         f"EnvironmentFile={layout.release_env}",
         *application_settings(layout, layout.current),

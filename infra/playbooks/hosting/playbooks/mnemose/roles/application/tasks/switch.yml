@@ -9,6 +9,7 @@
         release: "{{ application_commit }}"
         address: "{{ private_address | default(ansible_facts.default_ipv4.address) | default(omit) }}"
         patience: "{{ health_timeout | default(omit) }}"
+        returning: "{{ application_returns | default(false) }}"
         rewritten: "{{ application_prepared.rewritten | default(false) }}"
         migrated: >-
           {{ application_surveys | map(attribute='migrated', default=false) | select | list | length > 0

@@ -13,6 +13,7 @@
         state: switched
         release: "{{ application_commit }}"
         address: "{{ private_address | default(ansible_facts.default_ipv4.address) | default(omit) }}"
+        returning: "{{ application_returns | default(false) }}"
       register: application_foreseen
       check_mode: true
       changed_when: false
