@@ -8,3 +8,4 @@ timeout: 30m
 ansible:
   playbook: playbooks/mnemose/deployment-reactivate.yml
   verify: playbooks/mnemose/deployment-release-verify.yml
+  rollback: playbooks/mnemose/deployment-reactivate-rollback.yml

@@ -11,6 +11,11 @@
         name: application
         tasks_from: survey
 
+    - name: Put the former environment back
+      ansible.builtin.import_role:
+        name: application
+        tasks_from: revert
+
 - name: Put back the servers that are down
   hosts: all
   become: true

@@ -16,7 +16,7 @@
         - name: Serve it in place of the notice
           ansible.builtin.import_role:
             name: web
-            tasks_from: present
+            tasks_from: resumed
 
     - name: Check that one that was suspended before is still stopped
       ansible.builtin.import_role:

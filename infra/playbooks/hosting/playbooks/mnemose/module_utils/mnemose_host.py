@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from ansible.module_utils.basic import AnsibleModule
 UNITS = Path("/etc/systemd/system")
 NOTICE = "# Written by Mnemose, which overwrites any edit.\n"
 ENVIRONMENT = {"LC_ALL": "C.UTF-8", "DEBIAN_FRONTEND": "noninteractive"}
+LOCK_SECONDS = 300
 
 
 class HostError(Exception):
@@ -125,9 +127,11 @@ class Host:
             return
         if holding:
             self.run("systemctl", "mask", "--runtime", *holding)
-        apt = ["apt-get", "--quiet", "--yes", "--option=DPkg::Lock::Timeout=300"]
-        # One broken source, or another update in progress, need not stop the installation.
-        self.attempt(*apt, "update")
+        apt = ["apt-get", "--quiet", "--yes", f"--option=DPkg::Lock::Timeout={LOCK_SECONDS}"]
+        # The timeout does not cover the lists' lock. A broken source need not stop the installation.
+        deadline = time.monotonic() + LOCK_SECONDS
+        while "Could not get lock" in self.attempt(*apt, "update")[2] and time.monotonic() < deadline:
+            time.sleep(2)
         keep_settings = "--option=Dpkg::Options::=--force-confold"
         self.run(*apt, "install", "--no-install-recommends", "--no-remove", keep_settings, *missing)
 
@@ -140,9 +144,14 @@ class Host:
     def is_active(self, unit: str) -> bool:
         return self.attempt("systemctl", "is-active", "--quiet", unit)[0] == 0
 
+    def boot_state(self, unit: str) -> str:
+        return self.attempt("systemctl", "is-enabled", unit)[1].strip()
+
     def start(self, unit: str, held: Sequence[str] = ()) -> bool:
         """Says whether it had been stopped."""
         if self.is_active(unit):
+            if self.boot_state(unit) == "disabled" and self.announce(f"start {unit} at boot"):
+                self.run("systemctl", "enable", unit)
             return False
         if self.announce(f"start {unit}"):
             if held:

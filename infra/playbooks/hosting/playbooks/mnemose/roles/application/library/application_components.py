@@ -65,6 +65,18 @@ def runs_as(layout: Layout, name: str, unit: str, given: dict[str, Any]) -> bool
     return (given["returning"] or started == digest(layout, unit, given["release"])) and is_up(layout, name)
 
 
+def revert(layout: Layout, given: dict[str, Any], change: Change) -> None:
+    former = json.loads(read(layout.former_env) or "null")
+    if not former or former["command"] != given["command"] or former["text"] == read(layout.app_env):
+        return
+    for name in layout.present_components():
+        # One that started on the values that are taken back must start again.
+        unit = read(layout.unit_file(name)) or ""
+        if read(layout.started / name) == digest(layout, unit, layout.current_release() or ""):
+            change.remove(layout.started / name)
+    change.write(layout.app_env, former["text"], summary=f"Put the former {layout.app_env} back")
+
+
 def is_up(layout: Layout, name: str) -> bool:
     seen = status(layout.unit(name))
     return (seen["ActiveState"], seen["UnitFileState"]) == ("active", "enabled")
@@ -137,7 +149,14 @@ def report(layout: Layout, change: Change) -> None:
         attempt(["systemctl", "start", f"{layout.report_unit}.service"])
 
 
-STATES = {"switched": switch, "started": start, "stopped": stop, "healthy": check_healthy, "halted": check_halted}
+STATES = {
+    "switched": switch,
+    "reverted": revert,
+    "started": start,
+    "stopped": stop,
+    "healthy": check_healthy,
+    "halted": check_halted,
+}
 
 
 def work(given: dict[str, Any], change: Change) -> dict[str, list[str]] | None:
@@ -152,6 +171,7 @@ if __name__ == "__main__":
         "record": {"type": "dict", "required": True},
         "server": {"required": True},
         "state": {"choices": list(STATES), "required": True},
+        "command": {},
         "release": {},
         "address": {},
         "patience": {"type": "int", "default": 60},

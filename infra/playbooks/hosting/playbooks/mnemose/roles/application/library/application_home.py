@@ -7,16 +7,28 @@ import json
 import os
 import pwd
 import shutil
+import time
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.application_change import Change, Refusal, erase, names_in, perform, read, run, store
+from ansible.module_utils.application_change import (
+    Change,
+    Refusal,
+    attempt,
+    erase,
+    names_in,
+    perform,
+    read,
+    run,
+    store,
+)
 from ansible.module_utils.application_layout import UV, UV_HOME, UV_VERSION, Layout
 from ansible.module_utils.application_masks import known_secrets
 from ansible.module_utils.application_units import SYSTEM_PATH, environment_file
 from ansible.module_utils.basic import AnsibleModule
 
 MAX_MASKS = 200
+LOCK_SECONDS = 300
 
 
 def work(given: dict[str, Any], change: Change) -> dict[str, Any]:
@@ -37,8 +49,15 @@ def work(given: dict[str, Any], change: Change) -> dict[str, Any]:
         masks = json.dumps({"format": 1, "values": values})
         if read(layout.masks) != masks:
             store(layout.masks, masks)
+        keep_former(layout, environment, given["command"])
     names = ", ".join(sorted({**record["env"], **secrets})) or "no variable"
     return {"rewritten": change.write(layout.app_env, environment, summary=f"Write {layout.app_env} with {names}")}
+
+
+def keep_former(layout: Layout, environment: str, command: str | None) -> None:
+    """For the rollback of this command, and of no later one."""
+    if (former := read(layout.app_env)) not in (None, environment):
+        store(layout.former_env, json.dumps({"command": command, "text": former}))
 
 
 def add_user(layout: Layout, change: Change) -> None:
@@ -90,9 +109,12 @@ def add_packages(wanted: list[str], environment: dict[str, Any], change: Change)
     present = {name.split()[0] for row in rows for name in row.split(",") if name.strip()}
     missing = [name for name in dict.fromkeys(wanted) if name not in present]
     if missing and change.will(f"Install {', '.join(missing)}"):
-        quiet = {**with_own(environment), "DEBIAN_FRONTEND": "noninteractive"}
-        apt = ["apt-get", "--quiet", "--yes", "-oDPkg::Lock::Timeout=300", "-oAPT::Cmd::Pattern-Only=true"]
-        run([*apt, "update"], env=quiet)
+        quiet = {**with_own(environment), "DEBIAN_FRONTEND": "noninteractive", "LC_ALL": "C.UTF-8"}
+        apt = ["apt-get", "--quiet", "--yes", f"-oDPkg::Lock::Timeout={LOCK_SECONDS}", "-oAPT::Cmd::Pattern-Only=true"]
+        # The timeout does not cover the lists' lock. A broken source need not stop the installation.
+        deadline = time.monotonic() + LOCK_SECONDS
+        while "Could not get lock" in attempt([*apt, "update"], env=quiet).stderr and time.monotonic() < deadline:
+            time.sleep(2)
         run([*apt, "install", "--no-install-recommends", "--no-remove", "--", *missing], env=quiet)
 
 
@@ -117,6 +139,7 @@ if __name__ == "__main__":
     ARGUMENTS = {
         "record": {"type": "dict", "required": True},
         "server": {"required": True},
+        "command": {},
         "secrets": {"type": "dict", "default": {}, "no_log": True},
         "install_environment": {"type": "dict", "default": {}, "no_log": True},
     }

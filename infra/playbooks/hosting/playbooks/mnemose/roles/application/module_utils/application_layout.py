@@ -41,6 +41,7 @@ class Layout:
         self.settings = Path("/etc/mnemose/apps", self.name)
         self.services_env = self.settings / "services.env"
         self.app_env = self.settings / "app.env"
+        self.former_env = self.settings / "app.env.former.json"
         self.release_env = self.settings / "release.env"
         self.masks = self.settings / "masks.json"
 

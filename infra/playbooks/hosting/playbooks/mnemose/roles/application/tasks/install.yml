@@ -6,6 +6,7 @@
   application_home:
     record: "{{ deployment.record }}"
     server: "{{ inventory_hostname }}"
+    command: "{{ mnemose_command | default(omit) }}"
     secrets: >-
       {{ dict(application_secret_names
               | zip(query('vars', *(application_secret_names | map('regex_replace', '^', 'secret_'))))) }}

@@ -21,8 +21,11 @@ def main() -> None:
     )
     user, storage = f"app-{module.params['deployment']}", Path("/srv/apps", module.params["deployment"], "storage")
     volumes = [name for name in module.params["volumes"] if (storage / name).is_dir()]
+    # Not a failure, which would block the very restore that brings the folder back.
+    missing = [name for name in module.params["volumes"] if name not in volumes]
+    notes = [{"prepared": f"The backup leaves out {name}: there is no folder {storage / name}\n"} for name in missing]
     if module.check_mode or not volumes:
-        module.exit_json(changed=bool(volumes))
+        module.exit_json(changed=True, diff=notes)
     command = ["tar", "--create", "--gzip", "--sparse", "--anchored"]
     command += [f"--exclude={name}/./lost+found" for name in volumes] + [f"{name}/." for name in volumes]
     with Path(module.params["path"]).open("wb") as file:
@@ -30,7 +33,7 @@ def main() -> None:
         done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, cwd=storage, check=False, **identity)
     if done.returncode not in (0, FILES_CHANGED):
         module.fail_json(msg=f"{user} cannot archive its volumes: {done.stderr.decode(errors='replace')}")
-    module.exit_json(changed=True, part={"volumes": volumes})
+    module.exit_json(changed=True, diff=notes, part={"volumes": volumes})
 
 
 if __name__ == "__main__":

@@ -67,7 +67,9 @@ def take(module: AnsibleModule) -> dict[str, Any]:
     if not postgres.sql(f"{postgres.TABLES} LIMIT 1", name):
         if may_skip:
             return {"empty": True}
-        raise postgres.PostgresError(f"{name} has no table, and an empty backup never verifies")
+        raise postgres.PostgresError(
+            f"{name} has no table, and an empty backup never verifies; restore or suspend with --no-backup"
+        )
     if module.check_mode:
         return {"changed": True, "empty": False}
     tables = dump_patiently(name, Path(module.params["path"]))

@@ -13,8 +13,12 @@ DAILY = 'APT::Periodic::Update-Package-Lists "1";\nAPT::Periodic::Unattended-Upg
 def converge(host: Host) -> None:
     host.install("unattended-upgrades")
     host.write(SETTINGS, NOTICE + DAILY)
-    host.start("apt-daily.timer")
-    host.start("apt-daily-upgrade.timer")
+    for job in ("apt-daily", "apt-daily-upgrade"):
+        # Some images mask them.
+        for unit in (f"{job}.service", f"{job}.timer"):
+            if host.boot_state(unit) == "masked" and host.announce(f"unmask {unit}"):
+                host.run("systemctl", "unmask", unit)
+        host.start(f"{job}.timer")
 
 
 if __name__ == "__main__":

@@ -39,6 +39,13 @@ def check(host: Host, user: dict[str, Any]) -> None:
             raise HostError(f"key {number} of {user['name']} is not one line of a .pub file")
 
 
+def check_executor(user: dict[str, Any]) -> None:
+    """sshd obeys the first line that has a key, and ours go first."""
+    for number, key in enumerate(user["ssh_keys"], 1):
+        if not key.startswith(("ssh-", "ecdsa-", "sk-")):
+            raise HostError(f"key {number} of {user['name']} has options, which could lock the executor out")
+
+
 def set_keys(host: Host, name: str, keys: list[str], only_adds: bool) -> None:
     try:
         account = pwd.getpwnam(name)
@@ -76,6 +83,8 @@ def converge(host: Host, users: list[dict[str, Any]]) -> None:
     for user in users:
         user["ssh_keys"] = [key.strip() for key in user["ssh_keys"]]
         check(host, user)
+        if user["name"] == executor:
+            check_executor(user)
         if names.count(user["name"]) > 1:
             raise HostError(f"baseline_users has {user['name']} twice")
     for name in set((read(KNOWN) or "").split()) - {*names, executor}:

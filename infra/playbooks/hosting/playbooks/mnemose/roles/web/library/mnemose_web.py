@@ -18,12 +18,14 @@ def settings_of(deployment: str, suffix: str = "") -> Path:
 
 
 def publish(host: Host, site: Site, drain_seconds: int = 0) -> None:
+    before = recall(site.deployment)
+    site = replace(site, last_retention_date=site.retention_date or (before and before.last_retention_date))
     files = {
         settings_of(site.deployment): render(site, nginx.has_ipv6()),
         settings_of(site.deployment, ".challenges"): None,
     }
     # It is remembered last, so a run that was cut short before the reload is made good.
-    nginx.apply(host, files, site.domain, drain_seconds, is_due=recall(site.deployment) != site)
+    nginx.apply(host, files, site.domain, drain_seconds, is_due=before != site)
     if host.acts:
         remember(site)
 
@@ -79,15 +81,17 @@ def converge(host: Host, deployment: str, state: str, **given: Any) -> None:
             raise HostError(f"nginx has no host for {deployment}; provision it again")
     elif state == "routed":
         publish(host, replace(site, drained=given["drained"]), given["drain_seconds"] if given["drained"] else 0)
+    elif state == "resumed":
+        publish(host, replace(site, retention_date=None))
     else:
-        publish(host, replace(site, retention_date=given["retention_date"]))
+        publish(host, replace(site, retention_date=given["retention_date"] or site.last_retention_date))
 
 
 if __name__ == "__main__":
     run_module(
         converge,
         deployment={"required": True},
-        state={"choices": ["present", "routed", "suspended", "absent"], "required": True},
+        state={"choices": ["present", "routed", "suspended", "resumed", "absent"], "required": True},
         domain={},
         upstream={"type": "dict"},
         max_body_size={},

@@ -70,7 +70,7 @@ def remove_welcome_page(host: Host) -> None:
 
 def shared_text(files: dict[Path, str | None]) -> str:
     paths = {ROOT / "nginx.conf", *ROOT.glob("conf.d/*.conf"), *ROOT.glob("sites-enabled/*")} - {SHARED}
-    texts = {**{path: read(path) for path in paths}, **files}
+    texts = {**{path: read(path) for path in paths if path.is_file()}, **files}
     ours = {path: text or "" for path, text in texts.items() if path.name.startswith("mnemose-")}
     theirs = "\n".join(text or "" for path, text in texts.items() if path not in ours)
     return render_shared(theirs, any("listen 443" in text for text in ours.values()), has_ipv6())

@@ -24,6 +24,8 @@ class Site:
     certificate: str | None = None
     drained: list[str] = field(default_factory=list)
     retention_date: str | None = None
+    # It outlasts the notice, since a reactivation that fails puts that back and is given no date.
+    last_retention_date: str | None = None
 
 
 def memory_of(deployment: str) -> Path:
