@@ -48,18 +48,20 @@ export function DeploymentPage() {
       <Loaded from={catalog}>{(declared) => <HostingOff catalog={declared} />}</Loaded>
       <Loaded from={reading}>
         {({ deployment }) => (
-          <div className="columns">
-            <div className="stack">
-              <Instances deployment={deployment} />
-              <Backups deployment={deployment} />
-              <Logs deployment={deployment} />
-              <Record deployment={deployment} />
+          <>
+            <div className="columns">
+              <div className="stack">
+                <Instances deployment={deployment} />
+                <Backups deployment={deployment} />
+                <Logs deployment={deployment} />
+              </div>
+              <div className="stack">
+                <Releases deployment={deployment} />
+                <Recent target={name} />
+              </div>
             </div>
-            <div className="stack">
-              <Releases deployment={deployment} />
-              <Recent target={name} />
-            </div>
-          </div>
+            <Record deployment={deployment} />
+          </>
         )}
       </Loaded>
     </Page>

@@ -51,25 +51,27 @@ export function Disagreements({ instances }: { instances: InstanceFragment[] }) 
 function Versions({ sightings }: { sightings: Sighting[] }) {
   const versions = [...new Set(sightings.map(({ version }) => version))];
   return (
-    <ul className="stack tight">
+    <ul className="versions">
       {versions.map((version) => (
-        <li key={JSON.stringify(version)} className="cluster">
+        <li key={JSON.stringify(version)}>
           <Version version={version} />
-          {sightings
-            .filter((sighting) => sighting.version === version)
-            .map(({ deployment, server, isStale, reportedAt }) => (
-              <small key={`${deployment}/${server}`}>
-                <Link to="/deployments/$name" params={{ name: deployment }}>
-                  {deployment} on {visible(server)}
-                </Link>
-                {isStale && (
-                  <>
-                    {" "}
-                    (stale, <Ago at={reportedAt} />)
-                  </>
-                )}
-              </small>
-            ))}
+          <div className="cluster">
+            {sightings
+              .filter((sighting) => sighting.version === version)
+              .map(({ deployment, server, isStale, reportedAt }) => (
+                <small key={`${deployment}/${server}`}>
+                  <Link to="/deployments/$name" params={{ name: deployment }}>
+                    {deployment} on {visible(server)}
+                  </Link>
+                  {isStale && (
+                    <>
+                      {" "}
+                      (stale, <Ago at={reportedAt} />)
+                    </>
+                  )}
+                </small>
+              ))}
+          </div>
         </li>
       ))}
     </ul>

@@ -55,7 +55,7 @@ export function Logs({ deployment }: { deployment: DeploymentDetailFragment }) {
           }
         </Loaded>
         {logLinksHint ? (
-          <small>{visible(logLinksHint)}</small>
+          <Hint text={logLinksHint} />
         ) : (
           <p className="cluster">
             In Grafana:
@@ -69,4 +69,10 @@ export function Logs({ deployment }: { deployment: DeploymentDetailFragment }) {
       </div>
     </Panel>
   );
+}
+
+/** The gateway puts a field's name between backticks. */
+function Hint({ text }: { text: string }) {
+  const parts = visible(text).split("`");
+  return <small>{parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</small>;
 }

@@ -21,7 +21,7 @@ export function Questions({ group: { title, questions }, ...editing }: Editing &
 }
 
 export function Answer({ question, draft, onChange }: Editing & { question: Question }) {
-  const { key, label, hint = "", fallback = "", isNeeded, control, options, suggestions } = question;
+  const { key, label, hint = "", fallback = "", isNeeded, control, pattern, options, suggestions } = question;
   const listId = useId();
   const common = {
     label,
@@ -39,7 +39,8 @@ export function Answer({ question, draft, onChange }: Editing & { question: Ques
         placeholder={visible(withName(fallback, draft))}
         required={isNeeded && !fallback}
         list={suggestions && listId}
-        {...(control === "number" && { inputMode: "numeric", pattern: " *[0-9]* *" })}
+        inputMode={control === "number" ? "numeric" : undefined}
+        pattern={pattern && ` *${pattern} *`}
       />
       {suggestions && (
         <datalist id={listId}>

@@ -50,6 +50,7 @@ function Steps({ catalog, first }: { catalog: Catalog; first: JsonObject }) {
   const step = STEPS[index] ?? "Review";
   const template =
     catalog.deploymentTemplates.find(({ name }) => name === answerTo(draft, "template")) ?? first;
+  const shared = textsOf(catalog.hosting?.sharedSecrets);
   const editing = { draft, onChange: setDraft };
   const typed = secretsOf(template, draft)
     .map(({ key, variable }) => ({ variable, value: values.get(key) ?? "" }))
@@ -84,7 +85,7 @@ function Steps({ catalog, first }: { catalog: Catalog; first: JsonObject }) {
             template={template}
             draft={draft}
             typed={typed}
-            rights={{ isAdmin, shared: textsOf(catalog.hosting?.sharedSecrets), own }}
+            rights={{ isAdmin, shared, own }}
             onBack={() => go(index - 1)}
           />
         </Panel>
@@ -107,7 +108,13 @@ function Steps({ catalog, first }: { catalog: Catalog; first: JsonObject }) {
             ))}
             {step === "Components" && <AddedComponents {...editing} />}
             {step === "Packages" && (
-              <SecretFields template={template} values={values} onValues={setValues} {...editing} />
+              <SecretFields
+                template={template}
+                values={values}
+                shared={shared}
+                onValues={setValues}
+                {...editing}
+              />
             )}
             <div className="form-buttons">
               {index > 0 && (

@@ -23,9 +23,23 @@ export function Review(props: Props) {
   try {
     return <Composed {...props} form={formOf(props.template, props.draft)} />;
   } catch (error) {
-    return <Problem error={error} />;
+    return (
+      <div className="panel-body stack">
+        <Problem error={error} />
+        <Back onBack={props.onBack} />
+      </div>
+    );
   }
 }
+
+/** For when there is no record to file, and so no form with its own. */
+const Back = ({ onBack }: Pick<Props, "onBack">) => (
+  <div className="form-buttons">
+    <button type="button" onClick={onBack}>
+      Back
+    </button>
+  </div>
+);
 
 function Composed({ template, draft, typed, rights, onBack, form }: Props & { form: JsonObject }) {
   const variables = { template: textOf(template.name), form };
@@ -66,6 +80,7 @@ function Composed({ template, draft, typed, rights, onBack, form }: Props & { fo
           </ActionForm>
         )}
       </Loaded>
+      {!reading.data && reading.error && <Back onBack={onBack} />}
     </div>
   );
 }

@@ -7,10 +7,16 @@ interface Props extends Editing {
   template: JsonObject;
   /** What was typed for each secret, by its key. */
   values: ReadonlyMap<string, string>;
+  /** The secrets that any deployment may name. */
+  shared: string[];
   onValues: (values: ReadonlyMap<string, string>) => void;
 }
 
-export function SecretFields({ template, values, onValues, draft, onChange }: Props) {
+export function SecretFields({ template, values, shared, onValues, draft, onChange }: Props) {
+  const hintFor = (name: string) =>
+    shared.includes(name)
+      ? `Leave it blank: deployments share the secret ${name}.`
+      : `It is stored as ${name}.`;
   return (
     <fieldset className="stack">
       <legend>Secrets</legend>
@@ -36,7 +42,7 @@ export function SecretFields({ template, values, onValues, draft, onChange }: Pr
           {/* A password field would drop a key file's line breaks, and the browser would offer to save it. */}
           <TextArea
             label={`Value of ${variable || "the variable"}`}
-            hint={given && `The secret ${withName(given, draft)}.`}
+            hint={given && hintFor(withName(given, draft))}
             className="masked"
             rows={1}
             autoComplete="off"

@@ -16,6 +16,8 @@ export interface Question {
   /** Whether it must have an answer, if it has no fallback. */
   isNeeded?: boolean;
   control?: "lines" | "number";
+  /** Lets its own step refuse an answer. The review checks everything again. */
+  pattern?: string;
   options?: Option[];
   suggestions?: string[];
 }
@@ -35,6 +37,7 @@ const YES_OR_NO: Option[] = [
   ["yes", "Yes"],
   ["no", "No"],
 ];
+const DIGITS = "[0-9]*";
 const FREE_PORT = "The first free one";
 const listed = (value: unknown) => textsOf(value).join(", ");
 
@@ -53,7 +56,9 @@ const port = (key: string, given: unknown): Question => ({
   key,
   label: "Port",
   control: "number",
+  pattern: DIGITS,
   fallback: given === 0 ? FREE_PORT : textOf(given),
+  hint: given === 0 ? "" : "0 takes the first free one.",
 });
 
 function identity(context: Context): Group[] {
@@ -74,7 +79,8 @@ function identity(context: Context): Group[] {
       key: "name",
       label: "Name",
       isNeeded: true,
-      hint: "Its id, which never changes: up to 28 lower-case letters, digits and dashes.",
+      pattern: "[a-z]([a-z0-9\\-]{0,26}[a-z0-9])?",
+      hint: "Its id, which never changes: up to 28 lower-case letters, digits and inner dashes, a letter first.",
     },
     {
       key: "template",
@@ -128,6 +134,7 @@ function storage({ template }: Context): Group[] {
       key: "storage.keepReleases",
       label: "Releases to keep",
       control: "number",
+      pattern: DIGITS,
       fallback: textOf(keepReleases),
       hint: "From 2 to 50. It can roll back to any of them.",
     },
