@@ -48,7 +48,9 @@ export async function playExecutor(origin: string, token: string) {
     /** Waits for a job, and takes it. */
     async claim() {
       const claim = { attempt: randomUUID() };
-      job = next ?? (await vi.waitUntil(async () => (await send({ claim })).job, { timeout: 20_000, interval: 100 }));
+      job =
+        next ??
+        (await vi.waitUntil(async () => (await send({ claim })).job, { timeout: 20_000, interval: 100 }));
       next = undefined;
       return job;
     },

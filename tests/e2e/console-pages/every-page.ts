@@ -43,7 +43,16 @@ export function everyPage() {
   test("the first load of any page is under 200 KB of gzipped JavaScript", async () => {
     const page = await asRoot("/");
     const sizes = new Map<string, number>();
-    for (const path of paths.slice(0, 12)) {
+    // One address for each bundle. A deployment's pages load theirs even if it is missing.
+    const pages = paths.filter((path) => !/^\/(settings\/|commands\/|nowhere)/.test(path));
+    const others = [
+      `/commands/${waiting}`,
+      "/settings/members",
+      "/deployments/new/instance",
+      "/deployments/x",
+      "/deployments/x/release",
+    ];
+    for (const path of [...pages, ...others]) {
       await visit(page, path);
       const urls = await page.evaluate(() =>
         performance.getEntriesByType("resource").map(({ name }) => name),

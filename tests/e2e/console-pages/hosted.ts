@@ -5,7 +5,17 @@ import { expect, vi } from "vitest";
 import type { Client } from "../../support/client.ts";
 import type { PlayedExecutor } from "../../support/played-executor.ts";
 
-const STEPS = ["provision", "release", "rollback", "backup", "drill", "suspend", "restore", "teardown", "publish"];
+const STEPS = [
+  "provision",
+  "release",
+  "rollback",
+  "backup",
+  "drill",
+  "suspend",
+  "restore",
+  "teardown",
+  "publish",
+];
 
 export const catalogWith = (enabled: boolean) => ({
   repository: { digest: "cd".repeat(32) },
@@ -53,7 +63,9 @@ async function reaches(admin: Client, id: string, state: string) {
 /** Takes the next job, and reports that each server came through with these findings. */
 export async function answer(executor: PlayedExecutor, findings: (server: string) => object = () => ({})) {
   const job = await executor.claim();
-  await executor.report(Object.fromEntries(job.scope.servers.map((name) => [name, { data: findings(name) }])));
+  await executor.report(
+    Object.fromEntries(job.scope.servers.map((name) => [name, { data: findings(name) }])),
+  );
   return job;
 }
 
@@ -85,7 +97,11 @@ export function playServer(name: string) {
       const [id, timestamp] = [randomUUID(), String(Math.floor(Date.now() / 1000))];
       const body = JSON.stringify({ format: 1, ...sighting });
       const signature = sign(null, Buffer.from(`${id}.${timestamp}.${body}`), privateKey).toString("base64");
-      const headers = { "webhook-id": id, "webhook-timestamp": timestamp, "webhook-signature": `v1a,${signature}` };
+      const headers = {
+        "webhook-id": id,
+        "webhook-timestamp": timestamp,
+        "webhook-signature": `v1a,${signature}`,
+      };
       const response = await fetch(`${inbox}/${name}`, { method: "POST", headers, body });
       expect(response.status, await response.text()).toBe(204);
     },

@@ -59,7 +59,15 @@ export async function setStage() {
   waiting = await held("service.scale", "checkout", { replicas: 9 }, `${HOSTILE}\u202e${"x".repeat(200)}`);
   paths = [
     ...["/", "/approvals", "/commands", `/commands/${waiting}`, `/commands/${rolledBack}`],
-    ...["/catalog", "/catalog/service.scale", "/record", "/servers", "/incidents", "/deployments", "/nowhere"],
+    ...[
+      "/catalog",
+      "/catalog/service.scale",
+      "/record",
+      "/servers",
+      "/incidents",
+      "/deployments",
+      "/nowhere",
+    ],
     ...SETTINGS.map((section) => `/settings/${section}`),
   ];
 }
