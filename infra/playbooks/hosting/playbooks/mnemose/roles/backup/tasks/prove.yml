@@ -21,9 +21,16 @@
     aggregate: false
   when: backup_has_database and not ansible_check_mode
 
+# A preview that failed would keep the drill from running, and the backup would stay VERIFIED.
+- name: Return the backup to STORED, since its copy is damaged or missing
+  ansible.builtin.debug:
+    msg: "{{ backup_read.finding.error }}"
+  changed_when: true
+  when: ansible_check_mode and backup_has_database and backup_read.finding.error is defined
+
 - name: Stop unless the backup is whole
   ansible.builtin.assert:
-    that: backup_verdict.error is undefined and (backup_verdict.restored is defined or ansible_check_mode)
+    that: ansible_check_mode or (backup_verdict.error is undefined and backup_verdict.restored is defined)
     fail_msg: "The backup does not verify: {{ backup_verdict.error | default('it was not restored') }}"
     quiet: true
   vars:
