@@ -121,7 +121,9 @@ impl Report {
         let is_broken_off = matches!(demand, Demand::Forecast { .. })
             && self.servers.values().any(ServerReport::is_beyond_forecast);
         let reported = self.servers.iter().filter(|(_, server)| !(is_broken_off && server.was_left_behind()));
-        let reported = reported.filter_map(|(name, server)| {
+        let mut reported = Vec::from_iter(reported);
+        reported.sort_by_key(|(_, server)| server.was_left_behind());
+        let reported = reported.into_iter().filter_map(|(name, server)| {
             let demand = if servers.contains(name) { demand } else { demand.of_bystander() };
             Some(format!("{name} {}", server.lack(demand)?))
         });

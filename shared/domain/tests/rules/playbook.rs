@@ -104,6 +104,13 @@ fn a_rolling_play_that_check_mode_cannot_finish_is_still_put_before_a_person() {
 }
 
 #[test]
+fn the_server_that_broke_a_play_off_is_named_before_those_that_it_left_behind() {
+    let servers =
+        json!({ "a": server("failed", &[(REMARK, "failed")]), "b": server("failed", &[("copy", "failed")]) });
+    assert!(lack(2, servers, Demand::Success).unwrap().starts_with("b failed at \"copy\": no; a failed"));
+}
+
+#[test]
 fn a_verification_that_checks_nothing_neither_passes_nor_fails() {
     let verdict = |server| {
         let servers = from_value(json!({ "a": server })).unwrap();
