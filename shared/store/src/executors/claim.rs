@@ -27,8 +27,9 @@ use crate::{
     hosting, locks, row, secrets,
 };
 
-/// Of a wait. Each is a query, of which the free plan allows a request 50.
-const LOOKS: i32 = 25;
+/// After each look of a wait, in hundredths of it. Work tends to follow work, so the first are short. There
+/// are few, since each look is a query, and all of them share one request's CPU time.
+const PAUSES: [i32; 13] = [2, 2, 3, 4, 4, 8, 11, 11, 11, 11, 11, 11, 11];
 
 /// The tenant's latest receipt, and whether there was work then.
 #[derive(Deserialize)]
@@ -41,7 +42,7 @@ struct Look {
 /// Whatever makes a command ready leaves a receipt, so until there is a new one a look reads one row.
 pub(super) async fn wait(services: &Services, by: &Principal) -> Result<Answer, StoreError> {
     let (mut batch, mut seen) = (vec![roster::note_presence(by, services.runtime.now())], None);
-    for _ in 0..LOOKS {
+    for hundredths in PAUSES {
         let mut look = select_next("1", by.tenant, services.runtime.now());
         look.params.push(seen.map_or(Value::Null, Value::Integer));
         look.sql = format!(
@@ -56,7 +57,7 @@ pub(super) async fn wait(services: &Services, by: &Principal) -> Result<Answer, 
             Some(Look { has_work: true, .. }) => return Ok(Answer::Work),
             look => seen = look.map(|look| look.latest),
         }
-        services.runtime.pause(WAIT / LOOKS).await;
+        services.runtime.pause(WAIT * hundredths / 100).await;
     }
     Ok(Answer::Nothing)
 }
