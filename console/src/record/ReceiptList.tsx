@@ -15,12 +15,13 @@ const ROWS_AHEAD = 40;
 interface Props {
   receipts: ReceiptFragment[];
   hasMore: boolean;
+  isPaused: boolean;
   /** Absent while more cannot be asked for. */
   readMore: (() => void) | undefined;
 }
 
 /** Only the rows in view are in the document, however many have been read. */
-export function ReceiptList({ receipts, hasMore, readMore }: Props) {
+export function ReceiptList({ receipts, hasMore, isPaused, readMore }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const [opened, setOpened] = useState<ReceiptFragment>();
   const rows = useVirtualizer({
@@ -54,7 +55,7 @@ export function ReceiptList({ receipts, hasMore, readMore }: Props) {
           );
         })}
       </ol>
-      {hasMore && <small className="more">Reading on…</small>}
+      {hasMore && !isPaused && <small className="more">Reading on…</small>}
       {opened && (
         <Dialog title={`Receipt ${opened.number}`} onClose={() => setOpened(undefined)}>
           <p className="quoted">{visible(opened.summary)}</p>

@@ -106,6 +106,14 @@ interface ResultsProps {
   onRestart: () => void;
 }
 
+/** A search reads on by itself only so far, since every page costs the install rows of its daily allowance. */
+const PAGES_UNASKED = 100;
+
+const withPageCount = (read: Parameters<typeof nodesOf<ReceiptFragment>>[0]) => ({
+  receipts: nodesOf(read),
+  pages: read.pages.length,
+});
+
 function Results({ filter, round, total, onRestart }: ResultsProps) {
   const list = useInfiniteQuery({
     queryKey: ["receipts", filter, round],
@@ -113,14 +121,15 @@ function Results({ filter, round, total, onRestart }: ResultsProps) {
       (await ask(ReceiptsDocument, { filter, newestFirst: true, after: pageParam })).receipts,
     initialPageParam: null as string | null,
     getNextPageParam: nextCursor,
-    select: nodesOf<ReceiptFragment>,
+    select: withPageCount,
     // Receipts never change, so the pages are neither read again nor compared, nor kept after the visit.
     staleTime: "static",
     structuralSharing: false,
     gcTime: 0,
   });
   const { data, hasNextPage, isFetching, error, fetchNextPage } = list;
-  const newer = data && !filter ? total - (data[0]?.number ?? 0) : 0;
+  const newer = data && !filter ? total - (data.receipts[0]?.number ?? 0) : 0;
+  const isPaused = Boolean(filter && data && data.pages % PAGES_UNASKED === 0) && hasNextPage && !isFetching;
   const readMore = () => fetchNextPage({ cancelRefetch: false });
   const retry = (
     <button type="button" onClick={readMore}>
@@ -136,12 +145,13 @@ function Results({ filter, round, total, onRestart }: ResultsProps) {
         </button>
       )}
       <Loaded from={{ ...list, error: data ? null : error }}>
-        {(receipts) =>
+        {({ receipts }) =>
           receipts.length > 0 || hasNextPage ? (
             <ReceiptList
               receipts={receipts}
               hasMore={hasNextPage}
-              readMore={hasNextPage && !isFetching && !error ? readMore : undefined}
+              isPaused={isPaused}
+              readMore={hasNextPage && !isFetching && !error && !isPaused ? readMore : undefined}
             />
           ) : filter ? (
             <Empty title="No receipt matches">
@@ -155,6 +165,11 @@ function Results({ filter, round, total, onRestart }: ResultsProps) {
           )
         }
       </Loaded>
+      {isPaused && (
+        <button type="button" className="more" onClick={readMore}>
+          Search older receipts
+        </button>
+      )}
       {data && <Problem error={error} action={retry} />}
     </div>
   );

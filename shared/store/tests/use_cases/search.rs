@@ -40,8 +40,14 @@ fn commands_are_found_by_operation_target_actor_state_and_time() {
         let (mut ids, mut after) = (Vec::new(), None);
         loop {
             let paging = Paging::new(2, after).unwrap();
-            let page =
-                block_on(commands::search(&*shop.services.db, &ROOT, filter.clone(), &paging)).unwrap();
+            let page = block_on(commands::search(
+                &*shop.services.db,
+                &ROOT,
+                filter.clone(),
+                &paging,
+                commands::Extent::Whole,
+            ))
+            .unwrap();
             ids.extend(page.items.iter().map(|record| record.command.id));
             after = page.end_cursor;
             if !page.has_more {
@@ -51,7 +57,12 @@ fn commands_are_found_by_operation_target_actor_state_and_time() {
         assert_eq!(ids, found, "{filter:?}");
     }
     let all = Paging::new(9, None).unwrap();
-    assert_eq!(block_on(commands::search(&*shop.services.db, &PROBE, any(), &all)).unwrap().items, []);
+    assert_eq!(
+        block_on(commands::search(&*shop.services.db, &PROBE, any(), &all, commands::Extent::Whole))
+            .unwrap()
+            .items,
+        []
+    );
 }
 
 #[test]
@@ -77,7 +88,14 @@ fn what_needs_a_person_is_found_without_reading_every_command() {
     let db = Explained(shop.world.db.clone(), Default::default());
     let filter =
         Filter { states: vec![State::Failed, State::Interrupted], unresolved: true, ..Filter::default() };
-    let page = block_on(commands::search(&db, &ROOT, filter, &Paging::new(9, None).unwrap())).unwrap();
+    let page = block_on(commands::search(
+        &db,
+        &ROOT,
+        filter,
+        &Paging::new(9, None).unwrap(),
+        commands::Extent::Whole,
+    ))
+    .unwrap();
     assert_eq!(page.items.iter().map(|record| record.command.id).collect::<Vec<_>>(), [open]);
     assert!(db.1.take().iter().any(|step| step.contains("commands_by_state (tenant_id=? AND state=?")));
 }

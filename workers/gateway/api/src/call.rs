@@ -67,8 +67,8 @@ impl Call {
     }
 
     /// Makes the call available to [`resolve`].
-    pub fn attach(&self, request: async_graphql::Request) -> async_graphql::Request {
-        request.data(SendWrapper::new(self.clone()))
+    pub fn attach(self, request: async_graphql::Request) -> async_graphql::Request {
+        request.data(SendWrapper::new(self))
     }
 }
 

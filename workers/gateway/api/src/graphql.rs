@@ -18,7 +18,6 @@ use crate::{
     error::{Code, bad_input},
     gather::Gatherer,
     hold::Hold,
-    limits::database::Meter,
     operation::Operation,
     reply::{MediaType, Reply},
 };
@@ -52,7 +51,6 @@ async fn admit_and_run(
     media_type: Option<MediaType>,
 ) -> Result<Reply, Turned> {
     let arrival = Arrival::of(call, http)?;
-    let meter = Meter::fit(&mut call.services.db);
     let operation = match media_type {
         Some(_) => Operation::of(http),
         None => Err(Reply::refusal(
@@ -65,15 +63,14 @@ async fn admit_and_run(
     (call.caller, early_reply) = match (arrival.likely_caller(), &operation) {
         (Some(guess), Ok(operation)) => {
             let (hold, services) = Hold::on(&call.services);
-            let guessed = Call { services, caller: guess, ..call.clone() };
-            run_early(operation.run(&guessed, &meter), arrival.admit(call, http), &guessed.caller, hold)
-                .await?
+            let run = operation.run(Call { services, caller: guess.clone(), ..call.clone() });
+            run_early(run, arrival.admit(call, http), &guess, hold).await?
         }
         _ => (arrival.admit(call, http).await?, None),
     };
     Ok(match (early_reply, operation) {
         (Some(reply), _) | (None, Err(reply)) => reply,
-        (None, Ok(operation)) => operation.run(call, &meter).await,
+        (None, Ok(operation)) => operation.run(call.clone()).await,
     })
 }
 

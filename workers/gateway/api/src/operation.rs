@@ -48,7 +48,8 @@ impl Operation {
         Ok(Self { document, name, variables, kind, outline })
     }
 
-    pub async fn run(&self, call: &Call, meter: &Meter) -> Reply {
+    pub async fn run(&self, mut call: Call) -> Reply {
+        let meter = Meter::fit(&mut call.services.db);
         let chosen = choose(&self.document, self.name.as_deref());
         if let Err(error) = chosen.and_then(|chosen| access::check(&call.caller, &self.document, chosen)) {
             if let (OperationType::Mutation, Some(by)) = (self.kind, call.caller.principal())

@@ -59,11 +59,13 @@ impl Meter<'_> {
         let deep = self.cursor("commands", "recency FROM commands WHERE id");
         for (name, filter) in combinations(choices) {
             self.pages(&format!("commands{name}"), &deep, async |paging| {
-                commands::search(db, &ROOT, filter.clone(), paging).await.unwrap();
+                commands::search(db, &ROOT, filter.clone(), paging, commands::Extent::Whole).await.unwrap();
             });
         }
         self.pages("commands of the probe", &deep, async |paging| {
-            commands::search(db, &PROBE, commands::Filter::default(), paging).await.unwrap();
+            commands::search(db, &PROBE, commands::Filter::default(), paging, commands::Extent::Whole)
+                .await
+                .unwrap();
         });
     }
 

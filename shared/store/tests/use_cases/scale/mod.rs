@@ -77,8 +77,9 @@ fn short_and_empty_pages_lose_and_repeat_nothing() {
     let history = History::of(1_010);
     let (world, db) = (&history.world, &history.world.db.state);
     let commands = |first, filter: Filter| {
-        let (found, empty) =
-            walk(first, |paging| block_on(commands::search(db, &ROOT, filter.clone(), paging)).unwrap());
+        let (found, empty) = walk(first, |paging| {
+            block_on(commands::search(db, &ROOT, filter.clone(), paging, commands::Extent::Whole)).unwrap()
+        });
         (found.iter().map(|record| record.command.id).collect::<Vec<CommandId>>(), empty)
     };
     // The last row that the first page looks at is the tenth match: the page's last, or just past or short of it.

@@ -24,7 +24,14 @@ pub(super) async fn list(tools: &Toolbox<'_>, arguments: &Arguments<'_>) -> Resu
         states: arguments.optional::<State>("state")?.into_iter().collect(),
         ..Filter::default()
     };
-    let found = commands::search(&*tools.services.db, &tools.by, filter, &page::paging(arguments)?).await?;
+    let found = commands::search(
+        &*tools.services.db,
+        &tools.by,
+        filter,
+        &page::paging(arguments)?,
+        commands::Extent::Brief,
+    )
+    .await?;
     Ok(page::show("commands", found, |record| view::in_brief(&record.command)))
 }
 

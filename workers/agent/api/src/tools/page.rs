@@ -29,10 +29,30 @@ pub(super) fn paging(arguments: &Arguments) -> Result<Paging, Refusal> {
 pub(super) fn show<T>(list: &str, page: Page<T>, describe: impl Fn(T) -> Value) -> Value {
     let share = share(&page);
     let items: Vec<_> = page.items.into_iter().map(|item| fit(describe(item), share)).collect();
-    json!({ list: items, "nextPage": page.end_cursor.filter(|_| page.has_more) })
+    let is_inconclusive = items.is_empty() && page.has_more;
+    let mut shown = json!({ list: items, "nextPage": page.end_cursor.filter(|_| page.has_more) });
+    if is_inconclusive {
+        shown["note"] =
+            "Older ones have not been searched yet, and may match. Pass `nextPage` as `after`.".into();
+    }
+    shown
 }
 
 /// How many bytes each item may take.
 pub(super) fn share<T>(page: &Page<T>) -> usize {
     MAX_BYTES / page.items.len().max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_page_says_whether_the_search_is_over() {
+        let page = |has_more| Page::<Value> { items: Vec::new(), end_cursor: Some("c".into()), has_more };
+        assert_eq!(
+            [true, false].map(|more| show("all", page(more), |item| item)["note"].is_string()),
+            [true, false]
+        );
+    }
 }

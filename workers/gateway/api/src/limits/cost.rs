@@ -7,9 +7,12 @@ use async_graphql::{
 };
 
 use super::{COST, MUTATIONS, ROOT_FIELDS, introspection};
-use crate::{error::bad_input, outline::Outline};
+use crate::{
+    error::bad_input,
+    outline::{Outline, Selected},
+};
 
-/// The cost of a field of type `JSON`, which is a whole document. Any other costs 1.
+/// The cost of a field that is a whole document. Any other costs 1.
 const DOCUMENT_COST: usize = 20;
 
 pub(crate) fn check(registry: &Registry, kind: OperationType, outline: &Outline) -> Result<()> {
@@ -34,9 +37,17 @@ pub(crate) fn check(registry: &Registry, kind: OperationType, outline: &Outline)
 fn add(outline: &Outline, objects: usize, cost: &mut usize) -> Result<()> {
     COST.spend(cost, objects.saturating_mul(outline.fragments))?;
     for field in outline.fields() {
-        let each = if MetaTypeName::concrete_typename(field.ty) == "JSON" { DOCUMENT_COST } else { 1 };
+        let each = if is_document(field) { DOCUMENT_COST } else { 1 };
         COST.spend(cost, objects.saturating_mul(field.times * each))?;
         add(&field.below, objects.saturating_mul(field.page_size.unwrap_or(1)), cost)?;
     }
     Ok(())
+}
+
+/// A receipt gives its two as text, since their bytes are what is hashed.
+fn is_document(field: &Selected) -> bool {
+    matches!(
+        (MetaTypeName::concrete_typename(field.ty), field.name.as_str()),
+        ("JSON", _) | ("String", "body" | "evidence")
+    )
 }

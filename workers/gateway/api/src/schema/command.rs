@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use async_graphql::{Context, Enum, ID, Object, Result, SimpleObject};
+use async_graphql::{Context, Enum, ID, Lookahead, Object, Result, SimpleObject};
 use mnemose_domain::{digest::Digest, id::TenantId, lifecycle::State, principal::Permission};
 use mnemose_store::{
     Page,
-    commands::{Observation, Record},
+    commands::{Extent, Observation, Record},
     evidence,
 };
 use serde_json::Value;
@@ -50,6 +50,16 @@ impl Command {
 
     fn evidence_of(&self, seen: &Observation) -> Evidence {
         Evidence { tenant: self.record.command.tenant, seen: seen.clone() }
+    }
+}
+
+/// What must be read for the fields that are selected of a command.
+pub(super) fn extent_for(command: &Lookahead<'_>) -> Extent {
+    let is_wanted = |name| command.field(name).exists();
+    if ["evidence", "observations", "events"].into_iter().any(is_wanted) {
+        Extent::Whole
+    } else {
+        Extent::Brief
     }
 }
 

@@ -6,7 +6,7 @@ use mnemose_store::commands::{self, Filter};
 use serde_json::{Map, Value};
 
 use super::{
-    command::{Command, CommandConnection, CommandState},
+    command::{Command, CommandConnection, CommandState, extent_for},
     connection::paging,
     date_time::DateTime,
     parse_id,
@@ -25,7 +25,8 @@ impl CommandQuery {
         #[graphql(desc = "The id that `requestCommand` gave.")] id: ID,
     ) -> Result<Command> {
         let id = parse_id(&id, "command")?;
-        act(context, async |services, by| commands::find(&*services.db, by, id).await).await
+        let extent = extent_for(&context.look_ahead());
+        act(context, async |services, by| commands::find_to(extent, &*services.db, by, id).await).await
     }
 
     /// The tenant's commands, newest first.
@@ -42,15 +43,9 @@ impl CommandQuery {
         let states = states.into_iter().flatten().map(Into::into).collect();
         let [since, until] = [since, until].map(|time| time.map(|DateTime(time)| time));
         let filter = Filter { operation, target, actor, states, unresolved, since, until };
-        let nodes = context.look_ahead().field("nodes");
-        let is_brief = !["evidence", "observations", "events"].iter().any(|name| nodes.field(name).exists());
+        let extent = extent_for(&context.look_ahead().field("nodes"));
         act(context, async |services, by| {
-            let page = if is_brief {
-                commands::search_briefly(&*services.db, by, filter, &paging).await
-            } else {
-                commands::search(&*services.db, by, filter, &paging).await
-            };
-            page.map(Command::page)
+            commands::search(&*services.db, by, filter, &paging, extent).await.map(Command::page)
         })
         .await
     }

@@ -345,16 +345,18 @@ fn a_token_that_was_in_use_gets_nothing_but_its_check_once_it_is_revoked() {
     }
 }
 
-/// A list reads less when less is selected.
+/// Less is read of a command when less is selected.
 #[test]
-fn each_field_of_a_command_is_the_same_in_a_list_as_alone() {
+fn each_field_of_a_command_is_the_same_alone_as_among_the_rest() {
     let world = with_aws();
     let root = Actor::root(&world);
     let (schema, victim) = (Schema::read(&world), Victim::within(&root));
-    for field in &schema.0["Command"] {
-        let selection = schema.select(field, &victim);
-        let alone = root.get(&format!("{{ command(id: {}) {{ {selection} }} }}", victim.arguments["id"]));
+    let selections: Vec<_> = schema.0["Command"].iter().map(|field| schema.select(field, &victim)).collect();
+    let by_id =
+        |fields: &str| root.get(&format!("{{ command(id: {}) {{ {fields} }} }}", victim.arguments["id"]));
+    let whole = by_id(&selections.join(" "));
+    for (field, selection) in schema.0["Command"].iter().map(name).zip(&selections) {
         let listed = root.get(&format!("{{ commands(first: 1) {{ nodes {{ ... {{ {selection} }} }} }} }}"));
-        assert_eq!(listed["nodes"], json!([alone]), "{selection}");
+        assert_eq!([&by_id(selection)[field], &listed["nodes"][0][field]], [&whole[field]; 2], "{field}");
     }
 }

@@ -201,6 +201,14 @@ fn introspection_cannot_be_multiplied() {
 }
 
 #[test]
+fn a_receipts_body_costs_as_a_document() {
+    let page =
+        |copies| format!("{{ receipts(first: 100) {{ nodes {{ {} }} }} }}", numbered("b#: body", copies));
+    let world = seeded();
+    assert_eq!([4, 5].map(|copies| limit(&ask(&world, ROOT, &page(copies))).is_some()), [false, true]);
+}
+
+#[test]
 fn a_field_selected_again_and_again_stops_at_the_databases_allowance() {
     let world = seeded();
     let reply = ask(&world, ROOT, &format!("{{ platform {{ {} }} }}", "health ".repeat(60)));
