@@ -33,7 +33,7 @@
         name: application
         tasks_from: migrate
 
-- name: Start where nothing serves yet
+- name: Start what must run before the host changes
   hosts: all
   become: true
   gather_facts: false

@@ -4,6 +4,11 @@ application_is_here: "{{ inventory_hostname in application_servers }}"
 application_web_servers: >-
   {{ deployment.record.components | selectattr('name', 'eq', deployment.record.web.component | default(''))
      | map(attribute='servers') | flatten }}
+application_is_left_alone: >-
+  {{ application_web_servers == [inventory_hostname]
+     and deployment.previous.web | default(none) == deployment.record.web
+     and deployment.previous.components | selectattr('name', 'eq', deployment.record.web.component)
+         | map(attribute='servers') | flatten | length > 1 }}
 application_faces_nginx: >-
   {{ inventory_hostname in application_web_servers and inventory_hostname != deployment.record.web.server }}
 # In a preview, a ref has been resolved here.
