@@ -1,4 +1,4 @@
-"""A list of notes. Anyone may read it, and whoever has SHOP_TOKEN may add to it."""
+"""A list of notes. Anyone may read it, and whoever has SECRET_KEY may add to it."""
 
 import hmac
 import json
@@ -13,7 +13,7 @@ from database import connect
 
 # A release is unpacked in a folder that is named after its commit.
 RELEASE = Path(__file__).resolve().parent.name
-AUTHORIZATION = f"Bearer {os.environ['SHOP_TOKEN']}".encode()
+AUTHORIZATION = f"Bearer {os.environ['SECRET_KEY']}".encode()
 LONGEST_NOTE = 1000
 
 Answer = tuple[HTTPStatus, object]

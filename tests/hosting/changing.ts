@@ -1,4 +1,4 @@
-// What else comes up in a deployment's life: a drill, a rollback, and an edit of its record.
+// What else comes up in a deployment's life: a drill, an edit of its record, and a rollback.
 
 import { statSync, truncateSync } from "node:fs";
 import { expect, test } from "vitest";
@@ -18,16 +18,9 @@ export function changing(stage: () => Stage) {
     expect(await refusal(restore)).toContain("that backup is only STORED");
   });
 
-  test("a rollback returns to a kept release, and migrates nothing", async () => {
-    const { application, perform, releases, sql } = stage();
-    const runs = await sql("SELECT count(*) FROM runs");
-    await perform(`deployment rollback shop --to ${application.first.slice(0, 7)}`);
-    expect(await releases()).toEqual({ web1: application.first, web2: application.first });
-    expect(await sql("SELECT count(*) FROM runs")).toEqual(runs);
-  });
-
   test("an edited record takes the component off a server and adds Redis, and no request fails meanwhile", async () => {
-    const { project, application, mnemose, json, reaches, approve, perform, during, releases } = stage();
+    const { project, shop, mnemose, json, reaches, approve, perform, during, releases } = stage();
+    const [good] = (await shop()).releases;
     project.edit(RECORD, /servers: \[.*web1.*web2.*\]/, "servers: [web2]");
     await project.commit("Leave web1 to the services", {
       [RECORD]: `${project.read(RECORD)}redis: { server: web1, port: 6380 }\n`,
@@ -38,8 +31,15 @@ export function changing(stage: () => Stage) {
     await approve(id);
 
     const answers = await during(perform("deployment provision shop"));
-    expect(answers).toEqual([`web1 ${application.first}`, `web2 ${application.first}`]);
-    expect(await releases()).toEqual({ web2: application.first });
+    expect(answers).toEqual([`web1 ${good}`, `web2 ${good}`]);
+    expect(await releases()).toEqual({ web2: good });
+  });
+
+  test("the server that it left has none of it, and the other only the releases that are kept", async () => {
+    const { web1, web2, shop } = stage();
+    await web1.run("test", "!", "-e", "/srv/apps/shop");
+    const present = await web2.run("ls", "/srv/apps/shop/releases");
+    expect(present.split("\n")).toEqual((await shop()).releases.sort());
   });
 
   test("Redis is open to the application's server, and to nobody else", async () => {
@@ -50,5 +50,13 @@ export function changing(stage: () => Stage) {
     expect(await web2.run("cat", `/proc/${pid}/environ`)).toMatch(
       /REDIS_URL=redis:[^\0]*@10\.77\.0\.11:6380/,
     );
+  });
+
+  test("a rollback returns to a kept release, and migrates nothing", async () => {
+    const { application, perform, releases, sql } = stage();
+    const runs = await sql("SELECT count(*) FROM runs");
+    await perform(`deployment rollback shop --to ${application.first.slice(0, 7)}`);
+    expect(await releases()).toEqual({ web2: application.first });
+    expect(await sql("SELECT count(*) FROM runs")).toEqual(runs);
   });
 }

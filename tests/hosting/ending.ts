@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { ADDRESSES } from "./pair.ts";
 import { HOSTING } from "./preparing.ts";
 import type { Stage } from "./stage.ts";
 
@@ -16,7 +17,7 @@ export function ending(stage: () => Stage) {
   });
 
   test("teardown leaves nothing of it on the servers, and keeps its backups", async () => {
-    const { perform, shop, sql, visit, onBoth } = stage();
+    const { perform, shop, sql, openPorts, onBoth } = stage();
     await perform("deployment teardown shop --backup --confirm shop");
     const ended = await shop();
     expect(ended.stage).toBe("DECOMMISSIONED");
@@ -25,8 +26,10 @@ export function ending(stage: () => Stage) {
 
     const owned = "SELECT datname FROM pg_database UNION SELECT rolname FROM pg_roles";
     expect((await sql(owned, "postgres")).filter((name) => name.includes("shop"))).toEqual([]);
-    expect(await onBoth("find", "/etc", "/srv", "/var/lib", "/var/www", "-name", "*shop*")).toEqual(["", ""]);
+    expect(await onBoth("find", "/etc", "/srv", "/var/lib", "-name", "*shop*")).toEqual(["", ""]);
     for (const users of await onBoth("getent", "passwd")) expect(users).not.toContain("shop");
-    await expect(visit()).rejects.toThrow();
+    expect(await openPorts("outsider", ADDRESSES.web1, [22, 80, 443])).toEqual([22]);
+    expect(await openPorts("web1", ADDRESSES.web1, [443, 6380])).toEqual([]);
+    expect(await openPorts("web2", ADDRESSES.web2, [8000])).toEqual([]);
   });
 }

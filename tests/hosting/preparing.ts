@@ -10,6 +10,7 @@ export function preparing(stage: () => Stage) {
     const { mnemose, project, application, refusal } = stage();
     await mnemose("init");
     await mnemose(`add hosting --repository shop=${application.url}`);
+    expect(await mnemose("validate")).toContain("The project is valid");
     await project.commit("Add hosting");
     await mnemose("apply --yes");
     expect(await refusal("deployment provision shop")).toContain("hosting is off; set `enabled: true`");

@@ -12,17 +12,15 @@ const NEW = `deployment new shop --template web
   --set 'source.migrate=python migrate.py'
   --set components.web.servers=web1,web2
   --set components.web.health=/health
-  --set secrets.SHOP_TOKEN=shop.secret-key
   --set 'components.web.command=gunicorn --bind \${HOST}:\${PORT} shop:application'`;
 
 export function provisioning(stage: () => Stage) {
   test("an approved record is the intent, reaches a branch byte for byte, and touches no server", async () => {
-    const { perform, shop, project, onBoth } = stage();
+    const { perform, json, reaches, shop, project, onBoth } = stage();
     await perform(NEW);
-    const { branch, text, ...planned } = await vi.waitUntil(
-      () => shop().then((found) => found.branch && found),
-      PATIENTLY,
-    );
+    const publication = async () => (await json("list --operation deployment.publish"))[0];
+    await reaches((await vi.waitUntil(publication, PATIENTLY)).id, "VERIFIED");
+    const { branch, text, ...planned } = await shop();
     expect(planned).toMatchObject({
       stage: "PLANNED",
       instances: [{ standing: "NOT_REPORTED" }, { standing: "NOT_REPORTED" }],

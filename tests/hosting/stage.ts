@@ -14,7 +14,7 @@ socket.setdefaulttimeout(1)
 print([port for port in map(int, sys.argv[2:]) if socket.socket().connect_ex((sys.argv[1], port)) == 0])`;
 
 const UNDER_WAY = ["REQUESTED", "APPROVED", "RUNNING", "VERIFYING"];
-const PATIENTLY = { timeout: 500_000, interval: 300 };
+const PATIENTLY = { timeout: 500_000, interval: 1000 };
 const STATE = "query ($id: ID!) { command(id: $id) { state } }";
 const COMMAND = `query ($id: ID!) { command(id: $id) {
   id state failure
@@ -37,6 +37,7 @@ const wordsOf = (line: string) =>
 export async function stageOf(pair: Pair, admin: Client, folder: string) {
   const inProject = { cwd: folder, env: { HOME: scratch(), LANG: "C.UTF-8", ...admin.env } };
   const mnemose = (line: string, input?: string) => succeed(MNEMOSE, wordsOf(line), { ...inProject, input });
+  const attempt = (line: string) => start(MNEMOSE, wordsOf(line), inProject).ended;
   const json = async (line: string) => JSON.parse(await mnemose(`${line} --json`));
   const visitor = await visitorOf(pair);
 
@@ -54,8 +55,10 @@ export async function stageOf(pair: Pair, admin: Client, folder: string) {
   const held = async (line: string) => reaches((await json(line)).id, "AWAITING_APPROVAL");
 
   async function approve(id: string, { consent = "--yes", outcome = "VERIFIED" } = {}) {
-    await mnemose(`approve ${id} ${consent}`);
-    return reaches(id, outcome);
+    const { code, stderr } = await attempt(`approve ${id} ${consent} --wait`);
+    const { command } = await admin.api.ask(COMMAND, { id });
+    expect([command.state, code === 0], stderr).toEqual([outcome, outcome === "VERIFIED"]);
+    return command;
   }
 
   return {
@@ -75,7 +78,7 @@ export async function stageOf(pair: Pair, admin: Client, folder: string) {
     },
     /** Runs a command that has to fail, and gives what it said. */
     async refusal(line: string) {
-      const { code, stderr } = await start(MNEMOSE, wordsOf(line), inProject).ended;
+      const { code, stderr } = await attempt(line);
       expect(code, stderr).toBeGreaterThan(0);
       return stderr.replaceAll(/\s+/g, " ");
     },

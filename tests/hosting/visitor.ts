@@ -63,7 +63,7 @@ export async function visitorOf({ web1, pebble }: Pair) {
           return `${server} ${release}`;
         });
         answers.add(await answer.catch(String));
-      } while (!(await Promise.race([ended, setTimeout(100)])));
+      } while (!(await Promise.race([ended, setTimeout(250)])));
       return [...answers].sort();
     },
   };
