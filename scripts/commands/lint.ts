@@ -1,4 +1,5 @@
-import { npmProgram, WASM_TARGET, WORKERS } from "../checkout.ts";
+import { resolve } from "node:path";
+import { npmProgram, WASM_TARGET, WORK_FOLDER, WORKERS } from "../checkout.ts";
 import { ansibleLint } from "../tools/ansible.ts";
 import { packages } from "../tools/packages.ts";
 import { ruff } from "../tools/ruff.ts";
@@ -26,7 +27,7 @@ export async function lint(names: string[]): Promise<void> {
         needs: [ansibleLint],
         command: ["ansible-lint", "--offline", "--strict", "--profile", "production", ...PLAYBOOKS],
         // It starts Ansible once for each playbook, which is quick only if Python keeps what it compiles.
-        env: { PYTHONDONTWRITEBYTECODE: undefined },
+        env: { PYTHONDONTWRITEBYTECODE: undefined, PYTHONPYCACHEPREFIX: resolve(WORK_FOLDER, "python") },
         obstacle: await ansibleLint.obstacle(),
       },
       {
