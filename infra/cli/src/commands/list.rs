@@ -82,7 +82,7 @@ fn state(text: &str) -> Result<State, serde_json::Error> {
     serde_json::from_value(text.trim().to_uppercase().replace('-', "_").into())
 }
 
-fn time(text: &str) -> Result<Timestamp, &'static str> {
+pub(super) fn time(text: &str) -> Result<Timestamp, &'static str> {
     time_at(text, Timestamp::now()).ok_or("write it like 2h, 7d, 2026-03-01 or 2026-03-01T09:30:00+01:00")
 }
 

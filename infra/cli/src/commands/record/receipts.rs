@@ -3,6 +3,7 @@ use miette::Result;
 use serde_json::{Value, json};
 
 use crate::api::ClientArguments;
+use crate::commands::list::time;
 use crate::output::{note, table};
 
 const FIELDS: &str = "number at kind commandId actor { id name role person } summary body";
@@ -19,11 +20,11 @@ pub struct Search {
     /// Only those of this member, by id, name or email address
     #[arg(long)]
     actor: Option<String>,
-    /// Only those at or after this time, such as 2027-01-15T08:00:00Z
-    #[arg(long, value_name = "TIME")]
+    /// Only those at or after: 2h or 7d (ago), 2026-03-01 (UTC) or 2026-03-01T09:30:00+01:00
+    #[arg(long, value_name = "TIME", value_parser = time)]
     since: Option<Timestamp>,
-    /// Only those before this time
-    #[arg(long, value_name = "TIME")]
+    /// Only those before, written as for --since
+    #[arg(long, value_name = "TIME", value_parser = time)]
     until: Option<Timestamp>,
     /// Only those that hold this text
     #[arg(long)]
@@ -76,4 +77,20 @@ pub async fn file(Change { summary, target, reason }: Change, client: &ClientArg
     let receipt = client.connect()?.call(&mutation, json!({ "input": input })).await?;
     table::show(&receipt, "number at summary", client.json);
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, Command, FromArgMatches};
+
+    use super::*;
+
+    #[test]
+    fn a_search_takes_the_times_that_the_list_of_commands_takes() {
+        let words = ["list", "--since", "2026-03-01", "--until", "2h"];
+        let matches = Search::augment_args(Command::new("list")).try_get_matches_from(words).unwrap();
+        let search = Search::from_arg_matches(&matches).unwrap();
+        assert_eq!(search.since.unwrap().to_string(), "2026-03-01T00:00:00Z");
+        assert!(search.until.unwrap() < Timestamp::now());
+    }
 }
