@@ -34,25 +34,25 @@ export async function bench(args: string[]): Promise<void> {
   if (obstacle) throw new Failure(`the benchmark cannot run: ${obstacle}`);
   await perform([packages, ansible, ...dist]);
 
-  const figures = await measure(names);
+  const { figures, isWhole } = await measure(names);
   console.log(args.includes("--json") ? JSON.stringify(figures, null, 2) : table(figures));
+  if (!isWhole) throw new Failure("a measurement failed, so some figures are missing");
 }
 
-async function measure(names: string[]): Promise<Figure[]> {
+async function measure(names: string[]): Promise<{ figures: Figure[]; isWhole: boolean }> {
   const file = resolve(WORK_FOLDER, "figures.jsonl");
   await writeFile(file, "");
-  await interruptible(async (stop) => {
+  const [code] = await interruptible((stop) => {
     // Standard output is kept for the figures.
     const vitest = spawn(npmProgram("vitest"), ["run", "--root", "tests", "--project", "bench", ...names], {
       stdio: ["ignore", process.stderr, process.stderr],
       env: { ...process.env, MNEMOSE_FIGURES: file },
     });
     stop.addEventListener("abort", () => vitest.kill(stop.reason));
-    const [code] = await once(vitest, "exit");
-    if (code !== 0) throw new Failure("a measurement failed");
+    return once(vitest, "exit");
   });
   const lines = (await readFile(file, "utf8")).split("\n").filter(Boolean);
-  return lines.map((line) => JSON.parse(line));
+  return { figures: lines.map((line) => JSON.parse(line)), isWhole: code === 0 };
 }
 
 function table(figures: Figure[]): string {

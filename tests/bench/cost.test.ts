@@ -11,7 +11,7 @@ import { compare, figure } from "./figures.ts";
 
 const REPEATS = 40;
 /** An executor is noted as present in every third of its waits. */
-const WAITS = 3;
+const WAITS = 6;
 /** How often a client is taken to ask after each command. */
 const LOOKS = 10;
 /** Their five receipts each are more than four runs of the sealer take. */

@@ -16,6 +16,7 @@ import { total } from "./cost/usage.ts";
 import { figure } from "./figures.ts";
 
 const APPROVALS = 7;
+const WAIT_MS = 15_000;
 const IDLE_REQUESTS = 4;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -52,8 +53,8 @@ test("from an approval to the start of ansible-playbook", async () => {
   const delays: number[] = [];
   for (let turn = 0; turn < APPROVALS; turn++) {
     const { id, gate } = await team.held("touch");
-    // So that the approvals fall at different moments between the gateway's looks for work.
-    await setTimeout((turn * 1000) / APPROVALS);
+    // So that the approvals fall all over an executor's wait, whose looks for work grow further apart.
+    await setTimeout((turn * WAIT_MS) / APPROVALS);
     const approved = Date.now();
     await team.admin.api.ask(`mutation { approveCommand(id: "${id}", digest: "${gate.digest}") { id } }`);
     await team.reaches(id, "VERIFIED");

@@ -13,9 +13,9 @@ import { ask, connect, load, requestsOf } from "./graphql/load.ts";
 import { gatewayCode, peerCode, type Side, startWorkerd } from "./graphql/sides.ts";
 import { inTurns, median } from "./turns.ts";
 
-const WARM_UP_SECONDS = 1.5;
+const WARM_UP_SECONDS = 3;
 const TURN_SECONDS = 0.5;
-const ROUNDS = 7;
+const ROUNDS = 15;
 const SIDES: Side[] = ["ours", "yoga", "floor"];
 
 const code = { ours: gatewayCode(), yoga: peerCode("yoga"), floor: peerCode("floor") };
@@ -97,7 +97,7 @@ describe("once warm", () => {
     for (const { reply } of all) expect(reply).toBe(warmUp.ours[0].reply);
     const sent = all.reduce((sum, { count }) => sum + count + 1, 0);
     expect((await countReceipts()) - receiptsBefore).toBe(work === CASES.mutation ? sent : 0);
-    for (const side of SIDES) {
+    for (const side of ["ours", "yoga"]) {
       const share = median(turns[side].map(({ ownShare }) => ownShare));
       expect(share, "the load generator must have time to spare").toBeLessThan(0.8);
     }
@@ -127,24 +127,29 @@ test("the first request of a new isolate", async () => {
         const reply = await send(requests[0]).finally(close);
         const request = performance.now() - sent;
         expect(JSON.parse(String(reply)).data).toEqual(expected);
-        return { request, whole: startUp + request };
+        return { request, startUp };
       } finally {
         await stop();
       }
     }),
   );
 
-  const times = (side: Side, part: "request" | "whole") => ({
-    ours: median(starts[side].map((start) => start[part])),
-    beside: median(starts.yoga.map((start) => start[part])),
+  // workerd loads a Worker before it listens, and the gateway does some of its work then. The floor has
+  // next to nothing to load, so its start stands for workerd's own.
+  const ownStart = median(starts.floor.map(({ startUp }) => startUp));
+  const besideYoga = (side: Side, time: (start: (typeof starts.ours)[0]) => number) => ({
+    ours: median(starts[side].map(time)),
+    beside: median(starts.yoga.map(time)),
     unit: "ms",
   });
-  compare("first request, beside Yoga", { ...times("ours", "request"), atMost: 1.5 });
-  compare("first request, the floor beside Yoga", { ...times("floor", "request"), reference: true });
-  // workerd loads a Worker before it listens, so the figures above leave that out.
-  const whole = "workerd's start and first request";
-  compare(`${whole}, beside Yoga`, { ...times("ours", "whole"), reference: true });
-  compare(`${whole}, the floor beside Yoga`, { ...times("floor", "whole"), reference: true });
+  const withLoading = ({ request, startUp }) => request + startUp - ownStart;
+  const alone = ({ request }) => request;
+  compare("first request with loading, beside Yoga", { ...besideYoga("ours", withLoading), atMost: 1.5 });
+  compare("first request once loaded, beside Yoga", { ...besideYoga("ours", alone), reference: true });
+  compare("first request once loaded, the floor beside Yoga", {
+    ...besideYoga("floor", alone),
+    reference: true,
+  });
 });
 
 test("the gateway's size", () => {

@@ -13,7 +13,7 @@ const SHARE = Number(process.env.MNEMOSE_BENCH_SHARE ?? 1);
 const LONG = 1_000_000 * SHARE;
 const SHORT = LONG / 10;
 const PAGE = Math.min(50, SHORT / 500);
-const ROUNDS = SHARE < 1 ? 3 : 21;
+const ROUNDS = SHARE < 1 ? 3 : 61;
 
 const sizes = (long: number) =>
   `${long.toLocaleString("en")} receipts beside ${(long / 10).toLocaleString("en")}`;
@@ -35,13 +35,20 @@ async function ask({ api }: History, { query, variables }: Case) {
 
 test("every list and search", async () => {
   const [ofShort, ofLong] = [await casesFor(short, PAGE), await casesFor(long, PAGE)];
+  // Two isolates warm up apart, so both get through every case before any is timed.
+  for (const [history, cases] of [
+    [short, ofShort],
+    [long, ofLong],
+  ] as const)
+    for (const each of cases) await ask(history, each);
+
   const results = [];
   for (const [index, { group, name, items }] of ofShort.entries()) {
     const sides = { short: () => ask(short, ofShort[index]), long: () => ask(long, ofLong[index]) };
     const warming = await inTurns(1, sides);
     const replies = await inTurns(ROUNDS, sides);
     for (const reply of [...replies.short, ...replies.long])
-      expect(reply.items, name).toBe(items ?? warming.short[0].items);
+      expect.soft(reply.items, name).toBe(items ?? warming.short[0].items);
     const [ours, beside] = [replies.long, replies.short].map((side) => median(side.map(({ ms }) => ms)));
     results.push({ group, name, ours, beside, ratio: ours / beside });
   }
