@@ -18,6 +18,8 @@ export function ending(stage: () => Stage) {
 
   test("teardown leaves nothing of it on the servers, and keeps its backups", async () => {
     const { perform, shop, sql, openPorts, onBoth } = stage();
+    // What a release leaves when a secret has changed.
+    await onBoth("install", "-D", "/dev/null", "/etc/mnemose/apps/shop/app.env.former.json");
     await perform("deployment teardown shop --backup --confirm shop");
     const ended = await shop();
     expect(ended.stage).toBe("DECOMMISSIONED");

@@ -1,5 +1,6 @@
 """What the application's modules spare on a server. A temporary folder stands in for it, and a mock for systemd."""
 
+import hashlib
 import sys
 import tempfile
 import unittest
@@ -14,6 +15,7 @@ sys.path.append(str(ROLE / "library"))
 
 import application_components as components  # noqa: E402
 import application_home as home  # noqa: E402
+import application_release as release  # noqa: E402
 import application_removal as removal  # noqa: E402
 from ansible.module_utils import application_layout  # noqa: E402
 from ansible.module_utils.application_change import Change, Refusal, names_in, store  # noqa: E402
@@ -47,6 +49,38 @@ class Server(unittest.TestCase):
         store(self.layout.installed / "abc", "")
         self.remove("one", "absent")
         self.assertFalse(self.layout.home.exists())
+
+    def test_no_secret_stays_after_a_teardown_or_a_move(self) -> None:
+        layout = self.layout
+        for server, state in (("one", "absent"), ("left", "pruned")):
+            for path in (layout.app_env, layout.former_env, layout.masks, layout.settings / ".app.env.new"):
+                store(path, "a secret")
+            store(layout.services_env, "")
+            self.remove(server, state)
+            self.assertEqual(names_in(layout.settings), ["services.env"])
+
+    def test_the_verification_of_a_teardown_notices_a_former_environment(self) -> None:
+        store(self.layout.former_env, "a secret")
+        change = Change(check_mode=True)
+        removal.work({"record": RECORD, "server": "one", "state": "absent"}, change)
+        self.assertEqual(change.diffs, [{"prepared": f"Remove {self.layout.former_env}\n"}])
+
+    def test_pruning_spares_the_kept_releases_and_the_one_that_runs(self) -> None:
+        for name in ("kept", "old", "running"):
+            store(self.layout.releases / name / "app.py", "")
+            store(self.layout.installed / name, "")
+        self.layout.current.symlink_to("releases/running")
+        removal.work({"record": RECORD, "server": "one", "state": "pruned", "keep": ["kept"]}, Change(check_mode=False))
+        for folder in (self.layout.releases, self.layout.installed):
+            self.assertEqual(names_in(folder), ["kept", "running"])
+
+    def test_an_artifact_with_another_digest_is_deleted_unopened(self) -> None:
+        store(self.layout.incoming, "altered")
+        given = {"release": "abc", "sha256": hashlib.sha256(b"built").hexdigest()}
+        with mock.patch.object(release, "run_job") as job, self.assertRaisesRegex(Refusal, "arrived with the digest"):
+            release.install(self.layout, given, Change(check_mode=False))
+        job.assert_not_called()
+        self.assertEqual(names_in(self.layout.home), [])
 
     def test_a_mounted_disk_is_emptied_once(self) -> None:
         for path in (self.layout.installed / "abc", self.layout.storage / "uploads/photo"):

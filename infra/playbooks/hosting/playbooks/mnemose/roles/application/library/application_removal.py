@@ -19,8 +19,10 @@ def work(given: dict[str, Any], change: Change) -> None:
         return
     reporter = [UNITS / f"{layout.report_unit}.{kind}" for kind in ("timer", "service")]
     remove_units([*map(layout.unit_file, layout.present_components()), *reporter], change)
-    for path in (layout.app_env, layout.release_env, layout.masks):
-        change.remove(path)
+    # Any file there may hold secrets, even the draft of a write that was cut short. One is the services' to remove.
+    for name in names_in(layout.settings):
+        if name != layout.services_env.name:
+            change.remove(layout.settings / name)
     if layout.settings.is_dir() and not names_in(layout.settings):
         change.remove(layout.settings)
     has_user = any((user.pw_name, user.pw_dir) == (layout.user, str(layout.home)) for user in pwd.getpwall())
