@@ -18,7 +18,7 @@ from ansible.module_utils.mnemose_nftables import ports_in
 from ansible.module_utils.mnemose_sign_in import RefusedError, answer, sign_in
 from ansible.module_utils.mnemose_site import Site, render, render_shared
 from mnemose_postgresql import verifier, verifies
-from mnemose_services import leaving_open, services_on
+from mnemose_services import has_new_database, leaving_open, services_on
 
 HOSTS = {
     "one": {"private_address": "192.0.2.1"},
@@ -64,6 +64,12 @@ class Reach(unittest.TestCase):
     def test_a_server_that_is_leaving_keeps_its_reach_during_the_move(self) -> None:
         self.assertEqual(services_on([record("one"), record("two")], "one", HOSTS)["clients"], ["192.0.2.2"])
 
+    def test_a_server_that_has_left_the_inventory_is_given_no_reach(self) -> None:
+        previous = {**record("gone", "two"), "web": {"server": "gone", "component": "web", "tls": False}}
+        self.assertEqual(services_on([record("two"), previous], "one", HOSTS)["clients"], ["192.0.2.2"])
+        ports = services_on([record("two"), previous], "two", HOSTS)["ports"]
+        self.assertEqual([client for port in ports for client in port["clients"]], ["192.0.2.1"])
+
     def test_a_database_that_the_team_had_opened_is_not_closed(self) -> None:
         ports = services_on([record("two")], "one", HOSTS)["ports"]
         self.assertNotIn("reject", firewall.render(leaving_open(ports, True)))
@@ -74,6 +80,12 @@ class Reach(unittest.TestCase):
 
 
 class Database(unittest.TestCase):
+    def test_is_new_once_it_has_moved_or_been_added(self) -> None:
+        now, elsewhere = record("one"), {"database": {"server": "gone", "name": "shop"}}
+        self.assertEqual([has_new_database(now, previous) for previous in (elsewhere, {"name": "shop"})], [True, True])
+        self.assertEqual([has_new_database(now, previous) for previous in (None, record("two"))], [False, False])
+        self.assertFalse(has_new_database({"name": "shop"}, elsewhere))
+
     def test_deployments_leave_each_others_rules_and_the_teams_alone(self) -> None:
         theirs = 'hostssl "wiki" all 192.0.2.9/32 md5\n'
         shop = with_block(theirs, "mnemose:shop", access_rules("shop", []))

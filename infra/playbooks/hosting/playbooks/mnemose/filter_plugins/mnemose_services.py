@@ -35,6 +35,10 @@ def runs(record: Record | None, service: str, server: str) -> bool:
     return bool(record) and service in record and record[service]["server"] == server
 
 
+def has_new_database(record: Record, previous: Record | None) -> bool:
+    return bool(previous) and "database" in record and record["database"] != previous.get("database")
+
+
 def service_urls(record: Record, server: str, hostvars: Record) -> dict[str, str]:
     """Each has the word PASSWORD for its password."""
 
@@ -59,7 +63,8 @@ def services_on(records: list[Record], server: str, hostvars: Record) -> dict[st
     record = records[0]
 
     def addresses(servers: list[str]) -> list[str]:
-        return sorted({address_of(other, hostvars) for other in servers if other != server})
+        # An earlier record may name a server that has left the inventory.
+        return sorted({address_of(other, hostvars) for other in servers if other != server and other in hostvars})
 
     clients = []
     if any(runs(each, service, server) for each in records for service in SERVICES):
@@ -127,6 +132,7 @@ def upstream_of(record: Record, hostvars: Record) -> dict[str, Any]:
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
         return {
+            "mnemose_has_new_database": has_new_database,
             "mnemose_leaving_open": leaving_open,
             "mnemose_passwords_of": passwords_of,
             "mnemose_runs": runs,

@@ -17,6 +17,7 @@ application_commit: >-
      else application_resolved.commit | default(deployment.release) }}
 application_surveys: >-
   {{ application_servers | map('extract', hostvars) | map(attribute='application_survey', default={}) | list }}
+application_has_new_database: "{{ deployment.record | mnemose_has_new_database(deployment.previous) }}"
 application_secret_names: "{{ deployment.record.secrets | list }}"
 application_serving: >-
   {{ application_web_servers | map('extract', hostvars) | selectattr('application_serves', 'defined')
