@@ -147,6 +147,13 @@ impl Brief {
         }
     }
 
+    /// Whether a restore found no data to replace. No other step is excused from a backup by that.
+    pub fn had_nothing_to_back_up(&self, report: &Report) -> bool {
+        self.action == Action::Restore
+            && self.record.storage.volumes.is_empty()
+            && given(report, "nothing_to_back_up").any(|(_, said)| said.as_bool() == Some(true))
+    }
+
     /// The stage once it has verified. One that is in doubt may be suspended a second time.
     pub fn stage_after(&self) -> Stage {
         self.action.after(self.stage).unwrap_or(self.stage)

@@ -54,6 +54,7 @@ impl<'a> Consequences<'a> {
             Some(Backup { cause, .. }) => {
                 format!("the backup did not verify: {}", cause.as_deref().unwrap_or_default())
             }
+            None if self.brief.had_nothing_to_back_up(self.report) => return Ok(()),
             None => "its playbook reported no backup".into(),
         };
         Err(Shortfall::Failed(cause))
@@ -129,8 +130,12 @@ impl<'a> Consequences<'a> {
 pub(crate) fn note_mishap(command: &Command) -> Option<Statement> {
     let action = Action::named(&command.request.operation)
         .filter(|action| action.revises() && command.terms.needs_executor())?;
-    let is_mishap =
-        matches!(command.progress.state, State::Failed | State::Interrupted) && command.progress.attempts > 0;
+    let is_mishap = match command.progress.state {
+        State::Failed | State::Interrupted => command.progress.attempts > 0,
+        // The application is stopped again, but what it wrote meanwhile is in no backup.
+        State::RolledBack => action == Action::Reactivate,
+        _ => false,
+    };
     is_mishap.then(|| sql!(
         "UPDATE deployments SET revision = revision + 1, is_in_doubt = is_in_doubt OR (stage = 'suspended' AND ?3),
            provisioned = iif(stage = 'planned' AND ?3, record, provisioned)

@@ -74,6 +74,35 @@ fn a_suspension_whose_backup_does_not_verify_is_undone() {
 }
 
 #[test]
+fn only_a_restore_with_no_volumes_may_find_nothing_to_back_up() {
+    let shop = Shop::with(add_hosting);
+    let host = Host::live(&shop);
+    let from = host.verified("backup", json!({}), dump(Some(10)));
+    let restore = || json!({ "from": from, "backup": true, "confirm": "shop" });
+    let nothing = || json!({ "nothing_to_back_up": true });
+    let cause = "reported no backup";
+    host.verified("restore", restore(), nothing());
+    shop.assert_ended(host.perform("restore", restore(), json!({})), State::Failed, cause);
+    shop.assert_ended(host.perform("backup", json!({}), nothing()), State::Failed, cause);
+    shop.assert_ended(host.perform("suspend", answers(true), nothing()), State::RolledBack, cause);
+
+    shop.run(declaring(edited(|record| record["storage"]["volumes"] = json!(["uploads"]))));
+    host.verified("provision", json!({}), json!({}));
+    shop.assert_ended(host.perform("restore", restore(), nothing()), State::Failed, cause);
+}
+
+#[test]
+fn nothing_is_backed_up_without_a_database() {
+    let shop = Shop::with(add_hosting);
+    let host = Host::planned(&shop);
+    shop.run(declaring(edited(|record| drop(record.as_object_mut().unwrap().remove("database")))));
+    host.verified("provision", json!({}), json!({ "commit": commit('a') }));
+    host.assert_refused(on_shop("backup", json!({})), "shop has no database");
+    host.assert_refused(on_shop("suspend", answers(true)), "shop has no database");
+    host.verified("suspend", answers(false), json!({}));
+}
+
+#[test]
 fn teardown_rests_only_on_a_verified_backup_from_after_the_application_stopped() {
     let shop = Shop::with(add_hosting);
     let host = Host::live(&shop);

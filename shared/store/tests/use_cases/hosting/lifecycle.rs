@@ -157,6 +157,32 @@ fn what_may_be_running_again_is_not_torn_down_until_it_is_suspended_again() {
 }
 
 #[test]
+fn what_ran_until_its_reactivation_was_undone_needs_a_new_suspension_and_a_new_backup() {
+    let shop = Shop::with(|catalog| {
+        add_hosting(catalog);
+        let operations = catalog["operations"].as_array_mut().unwrap();
+        let step = operations.iter_mut().find(|operation| operation["name"] == "ours.reactivate").unwrap();
+        step["ansible"]["rollback"] = "undo.yml".into();
+    });
+    let host = Host::live(&shop);
+    host.verified("suspend", answers(true), dump(Some(10)));
+    shop.world.wait(SignedDuration::from_hours(32 * 24));
+    let id = host.approved(on_shop("reactivate", json!({})), &json!({}));
+    let run = host.executor.claim().unwrap();
+    host.finish(host.executor.report(&run, without("www2", came_through(&run, 1))), &json!({}));
+    shop.assert_ended(id, State::RolledBack, "www2 is unreachable");
+    host.assert_refused(on_shop("teardown", answers(true)), "suspend it again first");
+
+    let suspension = host.verified("suspend", answers(true), dump(Some(10)));
+    shop.world.wait(SignedDuration::from_hours(32 * 24));
+    let teardown = host.approved(on_shop("teardown", answers(true)), &json!({}));
+    let run = host.executor.claim().unwrap();
+    assert_eq!(run.vars["deployment"]["backup"]["id"], json!(suspension));
+    host.finish(Some(run), &json!({}));
+    shop.assert_ended(teardown, State::Verified, "");
+}
+
+#[test]
 fn a_restored_install_does_not_trust_the_release_that_it_remembers() {
     let shop = Shop::with(add_hosting);
     let host = Host::live(&shop);

@@ -97,9 +97,11 @@ class Volumes:
         self.incoming, self.replaced = self.work / "incoming", self.work / "replaced"
 
     def check(self) -> None:
+        if not self.storage.is_dir():
+            raise OSError(f"there is no folder {self.storage}; provision the deployment again")
         for volume in (self.storage / name for name in self.names):
-            if volume.is_symlink() or volume.is_mount() or not volume.is_dir():
-                raise OSError(f"{volume} is missing, a link or a mount point, so no folder can take its place")
+            if volume.is_symlink() or volume.is_mount() or (volume.exists() and not volume.is_dir()):
+                raise OSError(f"{volume} is a file, a link or a mount point, so no folder can take its place")
 
     def is_swapped(self) -> bool:
         is_ours = self.work.is_dir() and self.work.lstat().st_uid == 0
@@ -108,9 +110,15 @@ class Volumes:
     def swap(self) -> None:
         os.sync()
         self.replaced.mkdir()
+        owner = self.incoming.stat()
         for name in self.names:
-            (self.storage / name).rename(self.replaced / name)
-            (self.incoming / name).rename(self.storage / name)
+            place = self.storage / name
+            if not os.path.lexists(place):
+                # An undo takes back only what has something set aside.
+                place.mkdir(mode=0o750)
+                os.chown(place, owner.st_uid, owner.st_gid)
+            place.rename(self.replaced / name)
+            (self.incoming / name).rename(place)
 
     def undo(self) -> None:
         for old in list(self.replaced.iterdir()) if self.is_swapped() else ():

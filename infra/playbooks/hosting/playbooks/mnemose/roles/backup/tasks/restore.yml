@@ -28,7 +28,18 @@
 
 - name: Back up what is to be replaced
   ansible.builtin.include_tasks: take.yml
+  vars:
+    # Volumes may hold something even if the database does not.
+    backup_if_empty: "{{ 'fail' if deployment.record.storage.volumes | length > 0 else 'skip' }}"
   when: deployment.back_up
+
+- name: Report that there was nothing to back up
+  ansible.builtin.set_stats:
+    data:
+      nothing_to_back_up: true
+    per_host: true
+    aggregate: false
+  when: deployment.back_up and backup_has_database and backup_is_passed_over
 
 - name: Restore the dump into a new database, and compare its rows
   backup_carry:
