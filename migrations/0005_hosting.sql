@@ -19,6 +19,8 @@ CREATE TABLE deployments (
   -- Where this text has been committed.
   branch         TEXT,
   pull_request   TEXT,
+  -- The servers of a provisioning that failed, until one verifies.
+  touched        TEXT NOT NULL DEFAULT '[]',
   PRIMARY KEY (tenant_id, name)
 ) STRICT;
 

@@ -32,6 +32,8 @@ pub struct Instance {
     pub is_in_doubt: bool,
     /// The record that its servers were last brought to. While it is planned, one that they may have in part.
     pub provisioned: Option<Deployment>,
+    /// The servers of a provisioning that failed, until one verifies. Any of them may be running a component.
+    pub touched: Vec<String>,
     /// Those that are kept. The first is the current one.
     pub releases: Vec<String>,
     /// While it is suspended, when it may be torn down.
@@ -65,6 +67,7 @@ impl Instance {
                 since: now,
                 is_in_doubt: false,
                 provisioned: None,
+                touched: Vec::new(),
                 releases: Vec::new(),
                 retained_until: None,
             },

@@ -133,7 +133,12 @@ impl Catalog {
             ansible.secrets.extend(secrets);
         }
 
-        let names = self.servers_of(&brief);
+        let mut names = self.servers_of(&brief);
+        if matches!(action, Action::Provision | Action::Suspend | Action::Teardown) {
+            names.extend(
+                instance.touched.iter().map(String::as_str).filter(|name| self.server(name).is_some()),
+            );
+        }
         let (fleet, environment) = self.home_of(&names)?;
         let servers: Vec<_> = names.iter().filter_map(|name| self.server(name)).collect();
         if let Some(stranger) =

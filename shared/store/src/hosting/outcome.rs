@@ -98,7 +98,8 @@ impl<'a> Consequences<'a> {
         let stays = "stage = ?3 AND ?7 IS NULL";
         let update = format!(
             "UPDATE deployments SET revision = revision + 1, stage = ?3, since = iif({stays}, since, {since}), releases = ?5,
-               provisioned = coalesce(?6, provisioned), retained_until = iif({stays}, retained_until, ?7), is_in_doubt = is_in_doubt AND ?9
+               provisioned = coalesce(?6, provisioned), retained_until = iif({stays}, retained_until, ?7), is_in_doubt = is_in_doubt AND ?9,
+               touched = iif(?6 IS NULL, touched, '[]')
              WHERE tenant_id = ?1 AND name = ?2"
         );
         let provisioned = (*action == Action::Provision).then(|| json!(record));
@@ -138,11 +139,12 @@ pub(crate) fn note_mishap(command: &Command) -> Option<Statement> {
     };
     is_mishap.then(|| sql!(
         "UPDATE deployments SET revision = revision + 1, is_in_doubt = is_in_doubt OR (stage = 'suspended' AND ?3),
-           provisioned = iif(stage = 'planned' AND ?3, record, provisioned)
+           provisioned = iif(stage = 'planned' AND ?3, record, provisioned), touched = coalesce(?4, touched)
          WHERE tenant_id = ?1 AND name = ?2",
         command.tenant,
         command.request.target.as_deref(),
         action != Action::Teardown,
+        (action == Action::Provision).then(|| json!(command.terms.servers())),
     ))
 }
 

@@ -27,6 +27,7 @@ pub(super) struct Row {
     #[serde(deserialize_with = "row::flag")]
     is_in_doubt: bool,
     provisioned: String,
+    touched: String,
     releases: String,
     retained_until: Option<Millis>,
 }
@@ -113,6 +114,7 @@ impl TryFrom<Row> for Instance {
             since: row.since.0,
             is_in_doubt: row.is_in_doubt,
             provisioned: row::json(&row.provisioned)?,
+            touched: row::json(&row.touched)?,
             releases: row::json(&row.releases)?,
             retained_until: row.retained_until.map(|Millis(time)| time),
         })

@@ -183,6 +183,33 @@ fn what_ran_until_its_reactivation_was_undone_needs_a_new_suspension_and_a_new_b
 }
 
 #[test]
+fn a_server_that_a_failed_provisioning_reached_is_visited_until_one_verifies() {
+    let shop = Shop::with(add_hosting);
+    let host = Host::live(&shop);
+    let declare = |servers: Value| {
+        let record = edited(|record| record["components"][0]["servers"] = servers);
+        assert_eq!(shop.run(declaring(record)).progress.state, State::Verified);
+    };
+    let visits_www2 = |action, input| {
+        shop.command(host.verified(action, input, json!({}))).terms.servers().contains(&"www2".into())
+    };
+    declare(json!(["www1"]));
+    assert!(visits_www2("provision", json!({})));
+
+    declare(json!(["www1", "www2"]));
+    let id = host.approved(on_shop("provision", json!({})), &json!({}));
+    let run = host.executor.claim().unwrap();
+    host.finish(host.executor.report(&run, without("pg1", came_through(&run, 1))), &json!({}));
+    shop.assert_ended(id, State::Failed, "pg1 is unreachable");
+    declare(json!(["www1"]));
+
+    assert!(visits_www2("suspend", answers(false)));
+    assert!(!visits_www2("reactivate", json!({})));
+    assert!(visits_www2("provision", json!({})));
+    assert!(!visits_www2("suspend", answers(false)));
+}
+
+#[test]
 fn a_restored_install_does_not_trust_the_release_that_it_remembers() {
     let shop = Shop::with(add_hosting);
     let host = Host::live(&shop);

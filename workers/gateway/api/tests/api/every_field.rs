@@ -144,7 +144,7 @@ fn plant_deployment(world: &World, tenant: &str) {
     let logs = json!([{ "at": "2027-01-01T00:00:00Z", "component": "web", "text": "victims-line" }]);
     for row in [
         format!(
-            "deployments VALUES ('{tenant}', 'victims-shop', 1, '{record}', '', 1, 'live', 0, 0, 'null', '[]', NULL, NULL, NULL)"
+            "deployments VALUES ('{tenant}', 'victims-shop', 1, '{record}', '', 1, 'live', 0, 0, 'null', '[]', NULL, NULL, NULL, '[]')"
         ),
         format!(
             "backups VALUES ('{tenant}', '{id}', 'victims-shop', 'STORED', '', 1, 'victims-copy', 1, 1, 0, '0', NULL, NULL)"

@@ -7,4 +7,3 @@
     # Restored data may be older than any of them.
     forget_migrations: "{{ deployment.action == 'restore' }}"
   become: true
-  when: application_is_here
