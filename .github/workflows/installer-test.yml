@@ -22,7 +22,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/prepare
-      - run: npm test -- rust ansible providers wasm32 scripts console
+      - run: npm test -- rust ansible providers wasm32 scripts console playbooks
       - run: npm run lint
 
   local:
