@@ -66,4 +66,18 @@ export function suspending(stage: () => Stage) {
     expect(await notes()).toEqual([...NOTES, "quinces"]);
     expect((await shop()).backups[0]).toMatchObject({ id, state: "VERIFIED", rows: earlier.rows - 2 });
   });
+
+  test("a database that has lost every table is restored, though there is nothing to back up", async () => {
+    const { perform, shop, notes, sql } = stage();
+    const { backups } = await shop();
+    const [, atSuspension] = backups;
+    const tables = () => sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1");
+    const lost = await tables();
+    await sql(`DROP TABLE ${lost.join(", ")}`);
+    await perform(`deployment restore shop --from ${atSuspension.id} --backup --confirm shop`);
+    expect(await tables()).toEqual(lost);
+    expect(await rows()).toEqual(NOTES);
+    expect(await notes()).toEqual(NOTES);
+    expect((await shop()).backups).toEqual(backups);
+  });
 }
