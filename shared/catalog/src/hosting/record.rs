@@ -98,7 +98,7 @@ pub struct Web {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Database {
-    /// It cannot change once the deployment is provisioned.
+    /// It cannot change once the deployment has been live, unless that server has left the inventory.
     pub server: String,
     /// The deployment's name, with `_` for `-`, if left out.
     #[serde(skip_serializing_if = "Option::is_none")]
