@@ -47,7 +47,8 @@ pub fn client_for(origin: &Url) -> Result<reqwest::Client, HttpError> {
     builder.build().map_err(|error| HttpError::Tls(root_cause(&error)))
 }
 
-pub(crate) fn root_cause(error: &dyn Error) -> String {
+/// The innermost error, which alone says what happened.
+pub fn root_cause(error: &dyn Error) -> String {
     std::iter::successors(Some(error), |&cause| cause.source()).last().unwrap_or(error).to_string()
 }
 

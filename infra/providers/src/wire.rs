@@ -1,10 +1,12 @@
 //! How a provider reaches its cloud.
 
-use std::{error::Error, time::Duration};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use backon::{BackoffBuilder, ExponentialBuilder};
-use url::{Host, Url};
+use mnemose_client::http::require_private;
+pub(crate) use mnemose_client::http::root_cause;
+use url::Url;
 
 use crate::{Failure, Result};
 
@@ -49,12 +51,7 @@ impl Wire for Internet {
 
 /// Whether credentials sent there are safe from being read on the way.
 pub(crate) fn is_private(url: &Url) -> bool {
-    match (url.scheme(), url.host()) {
-        ("https", _) | ("http", Some(Host::Domain("localhost"))) => true,
-        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
-        ("http", Some(Host::Ipv6(address))) => address.is_loopback(),
-        _ => false,
-    }
+    require_private(url).is_ok()
 }
 
 /// Tries again while `cloud` is busy or, if that is harmless, silent. Gives the last reply, whatever its status.
@@ -80,9 +77,4 @@ pub(crate) async fn call(wire: &dyn Wire, cloud: &str, request: Request, repeat:
             }
         }
     }
-}
-
-/// The innermost error, which alone says what happened.
-pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&cause| cause.source()).last().unwrap_or(error).to_string()
 }

@@ -15,8 +15,7 @@ pub struct Names {
 
 impl Names {
     pub fn new(project: &str, project_number: &str, environment: &str) -> Self {
-        let digest: String =
-            Sha256::digest(environment).iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+        let digest = hex::encode(&Sha256::digest(environment)[..6]);
         let start: String = environment.chars().take(10).collect();
         Self {
             project: project.into(),
