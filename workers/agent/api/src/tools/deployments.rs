@@ -35,7 +35,7 @@ pub(super) async fn list(
 }
 
 fn describe(Entry { instance, observations, .. }: &Entry, now: Timestamp) -> Value {
-    let Instance { record, stage, releases, retained_until, provisioned, .. } = instance;
+    let Instance { record, stage, releases, retained_until, .. } = instance;
     let observe = |(server, seen): &(String, Option<Observation>)| match seen {
         None => json!({ "server": server, "standing": "NOT_REPORTED" }),
         Some(Observation { reporter, sighting }) => json!({
@@ -46,12 +46,12 @@ fn describe(Entry { instance, observations, .. }: &Entry, now: Timestamp) -> Val
             "differences": instance.differences(server, sighting),
         }),
     };
-    let actions = Action::ALL.into_iter().filter(|action| action.after(*stage).is_some());
+    let actions = Action::ALL.into_iter().filter(|action| instance.allows(*action).is_ok());
     json!({
         "id": record.name,
         "domain": record.web.as_ref().map(|web| &web.domain),
         "stage": format!("{stage:?}").to_uppercase(),
-        "isProvisioned": provisioned.as_ref() == Some(record),
+        "isProvisioned": instance.is_provisioned(),
         "releases": releases,
         "retainedUntil": retained_until,
         "possibleActions": actions.map(Action::name).collect::<Vec<_>>(),
