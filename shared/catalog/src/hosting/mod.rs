@@ -74,7 +74,9 @@ impl Catalog {
     }
 
     pub(crate) fn action_bound_to(&self, operation: &str) -> Option<Action> {
-        Action::ALL.into_iter().find(|action| self.step(*action).is_some_and(|step| step.name == operation))
+        let steps = &self.hosting.first()?.steps;
+        let is_bound = |action: &Action| steps.get(action.step()).is_some_and(|name| name == operation);
+        Action::ALL.into_iter().find(is_bound).filter(|_| self.operation(operation).is_some())
     }
 
     pub(crate) fn step(&self, action: Action) -> Option<&Operation> {

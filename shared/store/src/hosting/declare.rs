@@ -35,7 +35,6 @@ pub(crate) async fn declare(
     let Declaration { record, text, revisions, is_published, .. } = declaration;
     let name = record.name.as_str();
     let catalog = catalogs::load(&*services.db, tenant).await?.catalog;
-    let situation = stored::among_neighbours(services, tenant, name).await?;
 
     let mut transaction = Transaction::new(services);
     let is_lost = "NOT EXISTS (SELECT 1 FROM commands WHERE tenant_id = ?1 AND id = ?2 AND attempt_id = ?3 AND state = 'RUNNING')";
@@ -70,7 +69,8 @@ pub(crate) async fn declare(
             reason: Some(format!("Command {command} made this record the intent")),
             ..Request::default()
         };
-        let instance = Instance::declared(situation.instance, declaration, transaction.now);
+        let earlier = stored::situation(services, tenant, &request).await?.instance;
+        let instance = Instance::declared(earlier, declaration, transaction.now);
         let situation = Situation { instance: Some(instance), ..Situation::default() };
         if let Err(cause) = requests.add_in(&situation, &mut transaction, request, Some(command)) {
             return Ok(Err(cause));
