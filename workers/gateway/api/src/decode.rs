@@ -27,7 +27,13 @@ struct Parameters<V, E> {
     extensions: Option<E>,
 }
 
-pub(crate) fn decode(http: &Request) -> Result<async_graphql::Request, Reply> {
+pub(crate) struct Decoded {
+    pub query: String,
+    pub operation_name: Option<String>,
+    pub variables: Variables,
+}
+
+pub(crate) fn decode(http: &Request) -> Result<Decoded, Reply> {
     BODY_SIZE
         .check(http.body.len().max(http.query_string.len()))
         .map_err(|error| Reply::refusal(413, error))?;
@@ -36,10 +42,11 @@ pub(crate) fn decode(http: &Request) -> Result<async_graphql::Request, Reply> {
         "POST" => from_body(http)?,
         _ => return Err(Reply::refusal(405, bad_input("use GET or POST")).with_header("allow", "GET, POST")),
     };
-    let mut request = async_graphql::Request::new(parameters.query);
-    request.operation_name = parameters.operation_name.filter(|name| !name.is_empty());
-    request.variables = parameters.variables.unwrap_or_default();
-    Ok(request)
+    Ok(Decoded {
+        query: parameters.query,
+        operation_name: parameters.operation_name.filter(|name| !name.is_empty()),
+        variables: parameters.variables.unwrap_or_default(),
+    })
 }
 
 fn from_body(http: &Request) -> Result<Parameters<Variables, Extensions>, Reply> {

@@ -12,7 +12,7 @@ use mnemose_store::refusals;
 use crate::{
     Request, access,
     call::Call,
-    decode::decode,
+    decode::{Decoded, decode},
     document,
     error::{Code, bad_input, status_of},
     limits::{cost, database::Meter},
@@ -32,7 +32,7 @@ pub(crate) struct Operation {
 
 impl Operation {
     pub fn of(http: &Request) -> Result<Self, Reply> {
-        let async_graphql::Request { query, operation_name: name, mut variables, .. } = decode(http)?;
+        let Decoded { query, operation_name: name, mut variables } = decode(http)?;
         let document = document::parse(query)?;
         let chosen = choose(&document, name.as_deref()).map_err(Reply::invalid)?;
         let kind = chosen.ty;
