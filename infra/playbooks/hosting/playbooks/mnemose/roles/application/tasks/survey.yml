@@ -18,10 +18,6 @@
   when: application_survey.down is defined
 
 - name: Find the address at which nginx reaches it
-  ansible.builtin.setup:
-    gather_subset: ["!all", "!min", network]
-    filter: [ansible_default_ipv4]
-  when:
-    - private_address is undefined
-    - application_faces_nginx
-    - ansible_facts.default_ipv4 is undefined
+  ansible.builtin.import_role:
+    name: addresses
+  when: application_faces_nginx
