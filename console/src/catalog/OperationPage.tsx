@@ -1,7 +1,5 @@
 import { getRouteApi, Link } from "@tanstack/react-router";
-import { CommandsDocument } from "../api/generated.ts";
-import { useReading } from "../api/reading.ts";
-import { CommandRows } from "../commands/CommandRows.tsx";
+import { RecentCommands } from "../commands/RecentCommands.tsx";
 import { RiskBadge } from "../commands/states.tsx";
 import { useMay } from "../shell/viewer.ts";
 import { Json } from "../ui/Code.tsx";
@@ -44,7 +42,11 @@ export function OperationPage() {
               <div className="stack">
                 <Playbook operation={operation} />
                 <Autonomy catalog={declared} operation={operation} />
-                <Recent operation={name} />
+                <RecentCommands
+                  filter={{ operation: name }}
+                  first={5}
+                  empty={<Empty title="Nobody has requested it yet" />}
+                />
               </div>
             </div>
           ) : (
@@ -79,28 +81,6 @@ function Autonomy({ catalog, operation }: { catalog: Catalog; operation: Operati
           environments.map((each) => [each, <TrackRecord key={each} operation={name} environment={each} />]),
         )}
       />
-    </Panel>
-  );
-}
-
-function Recent({ operation }: { operation: string }) {
-  const recent = useReading(CommandsDocument, { filter: { operation }, first: 5 });
-  const all = (
-    <Link to="/commands" search={{ operation }} aria-label="All its commands">
-      All
-    </Link>
-  );
-  return (
-    <Panel title="Recent commands" actions={all}>
-      <Loaded from={recent}>
-        {({ commands }) =>
-          commands.nodes.length > 0 ? (
-            <CommandRows commands={commands.nodes} />
-          ) : (
-            <Empty title="Nobody has requested it yet" />
-          )
-        }
-      </Loaded>
     </Panel>
   );
 }

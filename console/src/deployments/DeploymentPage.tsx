@@ -1,9 +1,9 @@
 import { getRouteApi, Link } from "@tanstack/react-router";
-import { CommandsDocument, type DeploymentDetailFragment, DeploymentDocument } from "../api/generated.ts";
+import { type DeploymentDetailFragment, DeploymentDocument } from "../api/generated.ts";
 import { STEADY } from "../api/pace.ts";
 import { useReading } from "../api/reading.ts";
 import { useCatalog } from "../catalog/catalog.ts";
-import { CommandRows } from "../commands/CommandRows.tsx";
+import { RecentCommands } from "../commands/RecentCommands.tsx";
 import { isMissing, NoSuch } from "../shell/NoSuch.tsx";
 import { Code, Fold } from "../ui/Code.tsx";
 import { Facts, Page, Panel } from "../ui/Page.tsx";
@@ -57,7 +57,7 @@ export function DeploymentPage() {
               </div>
               <div className="stack">
                 <Releases deployment={deployment} />
-                <Recent target={name} />
+                <RecentCommands filter={{ target: name }} first={8} pace={STEADY} />
               </div>
             </div>
             <Record deployment={deployment} />
@@ -136,20 +136,6 @@ function Releases({ deployment }: Props) {
           </li>
         ))}
       </ul>
-    </Panel>
-  );
-}
-
-function Recent({ target }: { target: string }) {
-  const recent = useReading(CommandsDocument, { filter: { target }, first: 8 }, { pace: STEADY });
-  const all = (
-    <Link to="/commands" search={{ target }} aria-label="All its commands">
-      All
-    </Link>
-  );
-  return (
-    <Panel title="Recent commands" actions={all}>
-      <Loaded from={recent}>{({ commands }) => <CommandRows commands={commands.nodes} />}</Loaded>
     </Panel>
   );
 }
