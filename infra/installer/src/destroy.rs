@@ -78,7 +78,7 @@ impl Installer {
                 }
                 None
             };
-            let failures = self.apply_extensions(&teardown.extensions, Some(lease), None, recorder).await;
+            let mut failures = self.apply_extensions(&teardown.extensions, Some(lease), None, recorder).await;
             // Until the first store goes, `backup` still works and `install` can undo the rest.
             let (stores, others) =
                 plan.changes.iter().cloned().partition(|change| change.address.kind.holds_data());
@@ -93,11 +93,15 @@ impl Installer {
                 lease.update(|state| state.unfinished = Some(Unfinished::Destroy)).await?;
                 delete(stores).await
             };
-            recorder.phase("destroy", deleting).await?;
-            if !failures.is_empty() {
-                recorder.step("the rest is destroyed; the state stays until every extension is gone");
-                return Err(Error::Problems(failures));
+            match recorder.phase("destroy", deleting).await {
+                deleted if failures.is_empty() => deleted?,
+                Ok(()) => {
+                    recorder.step("the rest is destroyed; the state stays until every extension is gone")
+                }
+                Err(Error::Problems(problems)) => failures.extend(problems),
+                Err(error) => failures.push(Problem::new(error, "run the same command again")),
             }
+            Error::unless_empty(failures)?;
             lease.erase().await?;
             Ok(backup)
         };

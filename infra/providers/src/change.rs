@@ -29,6 +29,11 @@ pub fn fields<const N: usize>(pairs: [(&str, &dyn ToString); N]) -> Fields {
 }
 
 impl Change {
+    /// One that has no fields to show.
+    pub fn bare(action: Action, kind: &'static str, name: &str) -> Self {
+        Self { action, kind, name: name.into(), from: Fields::new(), to: Fields::new() }
+    }
+
     /// What takes a resource of ours from `live` to `wanted`, if anything. `None` is no such resource.
     pub fn between(
         kind: &'static str,
@@ -39,7 +44,7 @@ impl Change {
         let (action, from, to) = match (live, wanted) {
             (None, Some(to)) => (Action::Create, Fields::new(), to),
             (Some(from), Some(to)) if from != to => (Action::Update, from, to),
-            (Some(_), None) => (Action::Delete, Fields::new(), Fields::new()),
+            (Some(_), None) => return Some(Self::bare(Action::Delete, kind, name)),
             _ => return None,
         };
         Some(Self { action, kind, name: name.into(), from, to })

@@ -32,6 +32,14 @@ pub trait Notes {
 }
 
 impl Context<'_> {
+    /// Writes to the state only if the note is not so already.
+    pub async fn note(&self, name: &str, value: Option<&str>) -> Result<()> {
+        if self.notes.get(name).as_deref() == value {
+            return Ok(());
+        }
+        self.notes.set(name, value).await
+    }
+
     /// The only subject that what the installer makes may trust.
     pub fn subject(&self) -> String {
         cloud::subject(self.environment, system::TENANT)

@@ -53,7 +53,7 @@ pub trait Provider {
     }
 
     /// What is wrong with the settings of an enabled provider, found with no I/O.
-    fn check(&self, environment: &str, config: &Config) -> Vec<Failure>;
+    fn check(&self, config: &Config) -> Vec<Failure>;
 
     /// The changes that lead to `goal`, in order. It changes nothing, not even the notes.
     async fn plan(&self, context: &Context<'_>, goal: Goal) -> Result<Vec<Change>>;
@@ -61,7 +61,7 @@ pub trait Provider {
     /// Makes a planned change other than a deletion.
     async fn apply(&self, context: &Context<'_>, change: &Change) -> Result<()>;
 
-    /// Makes a planned deletion.
+    /// Makes a planned deletion. It looks at the mark again, since a person may take long to confirm a plan.
     async fn destroy(&self, context: &Context<'_>, change: &Change) -> Result<()>;
 
     /// What there is once the goal `Present` is reached. It may be asked before then.
@@ -88,5 +88,13 @@ pub async fn converge(
 impl Failure {
     pub fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { cause: cause.into(), remedy: remedy.into() }
+    }
+
+    /// For a planned deletion whose resource has lost our mark since.
+    pub fn unmarked(kind: &str, name: &str) -> Self {
+        Self::new(
+            format!("the {kind} {name} no longer bears this environment's mark, so it was not deleted"),
+            "delete it yourself if nothing else uses it, then run the same command again",
+        )
     }
 }

@@ -101,7 +101,7 @@ fn entry(item: &Item, outcome: &Result<Outputs, Problem>, started: Instant) -> E
     let (status, detail) = match (outcome, item.course) {
         (Err(Problem { cause, remedy }), _) => (ExtensionStatus::Fail, Some(format!("{cause} ({remedy})"))),
         (Ok(_), Course::Reach(Goal::Present)) => (ExtensionStatus::Active, None),
-        (Ok(_), Course::Reach(Goal::Absent)) => off(Some("what it made is removed")),
+        (Ok(_), Course::Reach(Goal::Absent)) => off(Some("all that bore its mark is removed")),
         (Ok(_), Course::Forgotten) => off(Some("forgotten; what it made stays in its cloud")),
         (Ok(_), Course::Skipped) => off(Some("left as it is, since this run has no -c")),
         (Ok(_), Course::Idle) => off(None),

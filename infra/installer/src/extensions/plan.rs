@@ -30,7 +30,7 @@ impl Installer {
             let switch = provider.settings().first().map_or("", Setting::name);
             if !requested.forgotten.iter().any(|forgotten| forgotten == name) {
                 let is_on = provider.is_enabled(&config);
-                let found = is_on.then(|| provider.check(self.environment.as_str(), &config));
+                let found = is_on.then(|| provider.check(&config));
                 problems
                     .extend(found.into_iter().flatten().map(|failure| blame(name, Course::Idle, failure)));
             } else if provider.is_enabled(&Config(requested.extensions.clone())) {

@@ -190,6 +190,18 @@ async fn the_state_outlives_a_destroy_while_one_may_own_something() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_destroy_that_fails_in_one_and_in_the_core_names_both() {
+    let start = Operator::extended().await;
+    start.refuse(Some("destroy"));
+    let (rehearsal, operator) = (start.fork(), start.fork());
+    let (_, calls) = rehearsal.wire.watch(None, rehearsal.destroy(false)).await;
+    let deletion = calls.iter().position(|call| call.channel == Channel::Rest && call.is_write).unwrap();
+
+    let (outcome, _) = operator.wire.watch(Some((deletion, Fault::Refuse)), operator.destroy(false)).await;
+    assert_says(&outcome.unwrap().unwrap_err().to_string(), &["extension red", "a refusal out of the blue"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_restore_switches_them_on_only_in_the_environment_that_had_them() {
     let operator = Operator::extended().await;
     let folder = operator.back_up().await.unwrap();

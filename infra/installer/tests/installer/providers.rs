@@ -72,7 +72,7 @@ impl Provider for Fake {
         self.settings
     }
 
-    fn check(&self, _: &str, config: &Config) -> Vec<Failure> {
+    fn check(&self, config: &Config) -> Vec<Failure> {
         let missing = config.text(&self.settings[1]).is_none();
         missing.then(|| Failure::new("it needs a project", "name one")).into_iter().collect()
     }

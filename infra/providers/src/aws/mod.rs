@@ -63,9 +63,7 @@ impl Aws {
 
     async fn iam_to_change<'a>(&'a self, context: &'a Context<'a>) -> Result<Iam<'a>> {
         let iam = self.iam(context).await?;
-        if context.notes.get(ACCOUNT_NOTE).is_none() {
-            context.notes.set(ACCOUNT_NOTE, Some(&iam.caller.account)).await?;
-        }
+        context.note(ACCOUNT_NOTE, Some(&iam.caller.account)).await?;
         Ok(iam)
     }
 }
@@ -80,7 +78,7 @@ impl Provider for Aws {
         &[Setting::Switch("enableAwsExtension"), POLICIES]
     }
 
-    fn check(&self, _: &str, config: &Config) -> Vec<Failure> {
+    fn check(&self, config: &Config) -> Vec<Failure> {
         let refuse = |text| {
             Failure::new(
                 format!("{text:?} in {} is not the ARN of a managed policy", POLICIES.name()),

@@ -33,7 +33,7 @@ pub fn install(context: &Context<'_>, caller: &Caller, live: &Live) -> Result<Ve
 
     match &live.role {
         Some(role) if role.tags.bear(&mark) => {}
-        Some(_) if context.adopt => changes.push(bare(Action::Adopt, ROLE, &name)),
+        Some(_) if context.adopt => changes.push(Change::bare(Action::Adopt, ROLE, &name)),
         Some(_) => return Err(namesake(&name)),
         None => {}
     }
@@ -48,7 +48,7 @@ pub fn install(context: &Context<'_>, caller: &Caller, live: &Live) -> Result<Ve
     let mut held: Vec<&str> = live.attached.iter().map(String::as_str).collect();
     for policy in wanted {
         if !is_among(policy, &held) {
-            changes.push(bare(Action::Create, ATTACHMENT, policy));
+            changes.push(Change::bare(Action::Create, ATTACHMENT, policy));
             held.push(policy);
         }
     }
@@ -56,7 +56,7 @@ pub fn install(context: &Context<'_>, caller: &Caller, live: &Live) -> Result<Ve
 
     // The state was lost. Without the note, a later run could look in another account and find nothing to remove.
     if changes.is_empty() && context.notes.get(ACCOUNT_NOTE).is_none() {
-        changes.push(bare(Action::Adopt, ACCOUNT, &caller.account));
+        changes.push(Change::bare(Action::Adopt, ACCOUNT, &caller.account));
     }
     Ok(changes)
 }
@@ -66,7 +66,7 @@ pub fn removal(context: &Context<'_>, live: &Live) -> Vec<Change> {
     let mut changes = Vec::new();
     if live.role.as_ref().is_some_and(|role| role.tags.bear(&mark)) {
         changes.extend(policy_removals(live, &[]));
-        changes.push(bare(Action::Delete, ROLE, &role_name(context)));
+        changes.push(Change::bare(Action::Delete, ROLE, &role_name(context)));
     }
     changes.extend(provider_removals(live, &mark));
     changes
@@ -97,13 +97,13 @@ fn provider_change(issuer: &str, live: Option<&OidcProvider>, mark: &str) -> Opt
 
 fn provider_removals(live: &Live, mark: &str) -> impl Iterator<Item = Change> {
     let ours = live.providers.iter().filter(move |provider| provider.tags.bear(mark));
-    ours.map(|provider| bare(Action::Delete, PROVIDER, &provider.url))
+    ours.map(|provider| Change::bare(Action::Delete, PROVIDER, &provider.url))
 }
 
 fn policy_removals(live: &Live, kept: &[&str]) -> impl Iterator<Item = Change> {
     let attached = live.attached.iter().filter(move |policy| !is_among(policy, kept));
-    let inline = live.inline.iter().map(|name| bare(Action::Delete, INLINE_POLICY, name));
-    attached.map(|policy| bare(Action::Delete, ATTACHMENT, policy)).chain(inline)
+    let inline = live.inline.iter().map(|name| Change::bare(Action::Delete, INLINE_POLICY, name));
+    attached.map(|policy| Change::bare(Action::Delete, ATTACHMENT, policy)).chain(inline)
 }
 
 /// IAM does not tell names apart by their case.
@@ -155,8 +155,4 @@ fn canonical(policy: Value) -> String {
     }
     policy.sort_all_objects();
     policy.to_string()
-}
-
-fn bare(action: Action, kind: &'static str, name: &str) -> Change {
-    Change { action, kind, name: name.into(), from: Fields::new(), to: Fields::new() }
 }

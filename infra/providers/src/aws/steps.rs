@@ -63,7 +63,6 @@ pub async fn apply(iam: &Iam<'_>, context: &Context<'_>, change: &Change) -> Res
     Ok(())
 }
 
-/// It looks at the mark again, since a person may take long to confirm a plan.
 pub async fn destroy(iam: &Iam<'_>, context: &Context<'_>, change: &Change) -> Result<()> {
     let (name, mark) = (role_name(context), context.mark());
     let (role, subject) = (("RoleName", name.as_str()), change.name.as_str());
@@ -80,10 +79,12 @@ pub async fn destroy(iam: &Iam<'_>, context: &Context<'_>, change: &Change) -> R
         ROLE => live::role(iam, &name).await?.map(|role| role.tags),
         _ => None,
     };
-    if tags.is_none_or(|tags| tags.bear(&mark)) {
-        iam.change(Call::new(action, &parameters).tolerating(MISSING).outwaiting("DeleteConflict")).await?;
+    if tags.is_some_and(|tags| !tags.bear(&mark)) {
+        return Err(Failure::unmarked(change.kind, subject));
     }
-    Ok(())
+    iam.change(Call::new(action, &parameters).tolerating(MISSING).outwaiting("DeleteConflict"))
+        .await
+        .map(drop)
 }
 
 async fn set_client_ids(iam: &Iam<'_>, change: &Change) -> Result<()> {

@@ -139,12 +139,7 @@ impl Design<'_> {
         let is_ours = live.is_none_or(|live| self.is_ours(part, live));
         let standing = live.filter(|live| !live.is_deleted());
         if goal == Goal::Absent {
-            return Ok(Change::between(
-                kind,
-                &name,
-                standing.filter(|_| is_ours).map(|_| Fields::new()),
-                None,
-            ));
+            return Ok((is_ours && standing.is_some()).then(|| Change::bare(Action::Delete, kind, &name)));
         }
         if let Some(grant) = self.grant(part) {
             let found = live.and_then(|live| grant.found_in(&live.resource));

@@ -42,7 +42,7 @@ impl Provider for Gcp {
         settings::ALL
     }
 
-    fn check(&self, _environment: &str, config: &Config) -> Vec<Failure> {
+    fn check(&self, config: &Config) -> Vec<Failure> {
         settings::project(config).err().into_iter().chain(settings::location(config).err()).collect()
     }
 

@@ -13,7 +13,7 @@ use super::{
     refusal::Refusal,
     settings,
 };
-use crate::{Action, Change, Context, Failure, Fields, Goal, Result};
+use crate::{Action, Change, Context, Failure, Goal, Result};
 
 /// Until when a service account that we asked for may exist unseen. Without it, a destroy just after a
 /// crash would leave the account behind.
@@ -63,8 +63,7 @@ impl<'a> Project<'a> {
         }
         // The state was lost. Without the note, another gcpProject would leave this project's trust behind.
         if goal == Goal::Present && changes.is_empty() && !settings::is_noted(self.design.context) {
-            let (name, from, to) = (self.design.names.project.clone(), Fields::new(), Fields::new());
-            changes.push(Change { action: Action::Adopt, kind: PROJECT, name, from, to });
+            changes.push(Change::bare(Action::Adopt, PROJECT, &self.design.names.project));
         }
         Ok(changes)
     }
@@ -78,11 +77,11 @@ impl<'a> Project<'a> {
         let part = Part::ALL.into_iter().find(|part| part.kind() == change.kind);
         let part = part.ok_or_else(|| Failure::new(format!("GCP has no {}", change.kind), "plan again"))?;
         if part == Part::Account && change.action == Action::Create {
-            context.notes.set(UNSEEN_NOTE, Some(&(Timestamp::now() + LONGEST_UNSEEN).to_string())).await?;
+            context.note(UNSEEN_NOTE, Some(&(Timestamp::now() + LONGEST_UNSEEN).to_string())).await?;
         }
         self.reach(part, goal).await?;
-        if part == Part::Account && context.notes.get(UNSEEN_NOTE).is_some() {
-            context.notes.set(UNSEEN_NOTE, None).await?;
+        if part == Part::Account {
+            context.note(UNSEEN_NOTE, None).await?;
         }
         Ok(())
     }
@@ -92,6 +91,10 @@ impl<'a> Project<'a> {
         let mut last: Option<(Call, Option<Refusal>)> = None;
         for wait in patience() {
             let live = self.observe(part).await?;
+            let is_anothers = |live: &Live| !live.is_deleted() && !self.design.is_ours(part, live);
+            if goal == Goal::Absent && live.as_ref().is_some_and(is_anothers) {
+                return Err(Failure::unmarked(part.kind(), &self.design.name(part)));
+            }
             if self.design.change(part, live.as_ref(), goal)?.is_none() {
                 return Ok(());
             }

@@ -57,8 +57,5 @@ pub fn project_in_use(context: &Context<'_>) -> Result<String> {
 }
 
 pub async fn note_project(context: &Context<'_>, project: &str) -> Result<()> {
-    match context.notes.get(PROJECT_NOTE) {
-        Some(_) => Ok(()),
-        None => context.notes.set(PROJECT_NOTE, Some(project)).await,
-    }
+    context.note(PROJECT_NOTE, Some(project)).await
 }

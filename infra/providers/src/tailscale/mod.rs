@@ -74,7 +74,7 @@ impl Provider for Tailscale {
         &[Setting::Switch("enableTailscale"), TAILNET, KEY_DAYS]
     }
 
-    fn check(&self, _environment: &str, config: &Config) -> Vec<Failure> {
+    fn check(&self, config: &Config) -> Vec<Failure> {
         key_days(config).err().into_iter().collect()
     }
 
@@ -91,15 +91,15 @@ impl Provider for Tailscale {
 
     async fn apply(&self, context: &Context<'_>, change: &Change) -> Result<()> {
         let (client, tag) = (self.client(context)?, tag(context));
-        note(context, TAILNET_NOTE, Some(&client.tailnet)).await?;
+        context.note(TAILNET_NOTE, Some(&client.tailnet)).await?;
         if change.kind == plan::TAG {
             client.edit_policy(|text| tag.put(text, change.action == Action::Adopt)).await?;
-            return note(context, PRESENCE_NOTE, Some("true")).await;
+            return context.note(PRESENCE_NOTE, Some("true")).await;
         }
-        note(context, PRESENCE_NOTE, Some("true")).await?;
+        context.note(PRESENCE_NOTE, Some("true")).await?;
         // After a crash at any point, the key that is not in the note is a stray, which the next plan revokes.
         let request = Wanted::new(&tag.name, key_days(context.config)?).request(&key::description(context));
-        note(context, KEY_NOTE, Some(&client.create_key(&tag.name, &request).await?)).await?;
+        context.note(KEY_NOTE, Some(&client.create_key(&tag.name, &request).await?)).await?;
         if change.action == Action::Update {
             client.revoke_key(&change.name).await?;
         }
@@ -112,14 +112,14 @@ impl Provider for Tailscale {
         let policy = client.policy().await?;
         if change.kind == plan::TAG {
             tag.remove(&policy)?;
-            note(context, PRESENCE_NOTE, None).await?;
+            context.note(PRESENCE_NOTE, None).await?;
             return client.edit_policy(|text| tag.remove(text)).await;
         }
         if !tag.find(&policy)?.is_some_and(|entry| entry.is_ours) {
-            note(context, PRESENCE_NOTE, None).await?;
+            context.note(PRESENCE_NOTE, None).await?;
         }
         if held_id(context).as_ref() == Some(&change.name) {
-            note(context, KEY_NOTE, None).await?;
+            context.note(KEY_NOTE, None).await?;
         }
         client.revoke_key(&change.name).await
     }
@@ -170,11 +170,4 @@ fn key_days(config: &Config) -> Result<i64> {
     text.parse().ok().filter(|days| (1..=90).contains(days)).ok_or_else(|| {
         Failure::new(format!("{} cannot be {text:?}", KEY_DAYS.name()), "give a whole number from 1 to 90")
     })
-}
-
-async fn note(context: &Context<'_>, name: &str, value: Option<&str>) -> Result<()> {
-    if context.notes.get(name).as_deref() == value {
-        return Ok(());
-    }
-    context.notes.set(name, value).await
 }

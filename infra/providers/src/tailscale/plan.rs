@@ -4,7 +4,7 @@ use super::{
     key::{Key, Wanted},
     policy::{Entry, OWNER, Tag},
 };
-use crate::{Action, Change, Fields, Result, fields};
+use crate::{Action, Change, Result, fields};
 
 pub const TAG: &str = "Tailscale tag";
 pub const KEY: &str = "Tailscale auth key";
@@ -44,16 +44,16 @@ impl Live {
             Some(held) => Change::between(KEY, &held.id, Some(held.fields()), Some(wanted.fields())),
             None => Change::between(KEY, &format!("for {}", tag.name), None, Some(wanted.fields())),
         };
-        Ok(self.strays.iter().filter_map(|key| deletion(KEY, &key.id)).chain(tagging).chain(key).collect())
+        Ok(self.strays.iter().map(revocation).chain(tagging).chain(key).collect())
     }
 
     /// Keys go first, so that a rule which holds on to the tag keeps no key alive.
     pub fn to_absent(&self, tag: &Tag) -> Vec<Change> {
-        let keys = self.strays.iter().chain(&self.held).filter_map(|key| deletion(KEY, &key.id));
-        keys.chain(deletion(TAG, &tag.name).filter(|_| self.has_our_tag())).collect()
+        let keys = self.strays.iter().chain(&self.held).map(revocation);
+        keys.chain(self.has_our_tag().then(|| Change::bare(Action::Delete, TAG, &tag.name))).collect()
     }
 }
 
-fn deletion(kind: &'static str, name: &str) -> Option<Change> {
-    Change::between(kind, name, Some(Fields::new()), None)
+fn revocation(key: &Key) -> Change {
+    Change::bare(Action::Delete, KEY, &key.id)
 }

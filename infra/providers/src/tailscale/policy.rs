@@ -78,13 +78,13 @@ impl Tag {
         }
     }
 
-    /// The policy without our entry. A namesake stays.
+    /// The policy without our entry.
     pub fn remove(&self, text: &str) -> Result<String> {
         let policy = Policy::parse(text)?;
-        let Some(member) = policy.entry(&self.name).filter(|member| policy.is_marked(member, &self.mark))
-        else {
-            return Ok(text.into());
-        };
+        let Some(member) = policy.entry(&self.name) else { return Ok(text.into()) };
+        if !policy.is_marked(member, &self.mark) {
+            return Err(Failure::unmarked(super::plan::TAG, &self.name));
+        }
         let mut lines: Vec<_> = policy.uses(member).map(|line| format!("line {line}")).collect();
         lines.dedup();
         if !lines.is_empty() {

@@ -2,7 +2,7 @@
 
 use mnemose_domain::system;
 use mnemose_providers::{
-    Action, Change,
+    Action, Change, Failure,
     Goal::{Absent, Present},
     Provider, converge,
 };
@@ -128,7 +128,11 @@ async fn namesakes_are_never_deleted(moto: &Moto) {
     );
     assert_eq!(staging.plan(&aws, Absent).await, Ok(vec![]));
     for made in &stale_plan[..2] {
-        aws.destroy(&staging.context(), &Change { action: Action::Delete, ..made.clone() }).await.unwrap();
+        let deletion = Change::bare(Action::Delete, made.kind, &made.name);
+        assert_eq!(
+            aws.destroy(&staging.context(), &deletion).await,
+            Err(Failure::unmarked(made.kind, &made.name))
+        );
     }
     assert_eq!(moto.outline().await, theirs);
 
@@ -175,11 +179,8 @@ async fn an_update_converges_after_a_failure_at_any_call() {
 
 #[test]
 fn only_the_arn_of_a_managed_policy_is_accepted() {
-    let faults = |text| {
-        aws_at("http://127.0.0.1:1")
-            .check("staging", &Installation::new(&[("awsPolicies", text)]).config)
-            .len()
-    };
+    let faults =
+        |text| aws_at("http://127.0.0.1:1").check(&Installation::new(&[("awsPolicies", text)]).config).len();
     assert_eq!(faults("arn:aws:iam::aws:policy/job-function/Billing, arn:aws:iam::123456789012:policy/a"), 0);
     assert_eq!(
         faults("ReadOnlyAccess,arn:aws:iam::aws:role/a,arn:aws:iam::12:policy/a,arn:aws:iam::aws:policy/*"),

@@ -1,7 +1,7 @@
 //! What the GCP extension makes, repairs and removes.
 
 use mnemose_providers::{
-    Action, Change, Context,
+    Action, Change, Context, Failure,
     Goal::{self, Absent, Present},
     Provider, converge,
 };
@@ -199,6 +199,11 @@ async fn namesakes_are_refused_never_deleted_and_adopted_when_asked() {
     for change in stale_plan.iter().filter(|change| !change.kind.ends_with("binding")) {
         let failure = project.gcp.apply(&installation.context(), change).await.unwrap_err();
         assert!(failure.cause.contains(change.kind) && failure.remedy.contains("--adopt"), "{failure}");
+        let deletion = Change::bare(Action::Delete, change.kind, &change.name);
+        assert_eq!(
+            project.gcp.destroy(&installation.context(), &deletion).await,
+            Err(Failure::unmarked(change.kind, &change.name))
+        );
     }
     assert_eq!(installation.reach(&project.gcp, Absent).await, Ok(vec![]));
     assert_eq!(project.outline().await, theirs);

@@ -16,9 +16,7 @@ use crate::{
 
 #[test]
 fn settings_are_checked_without_a_call() {
-    let faults = |settings: &[(&str, &str)]| {
-        Gcp::default().check("staging", &Installation::new(settings).config).len()
-    };
+    let faults = |settings: &[(&str, &str)]| Gcp::default().check(&Installation::new(settings).config).len();
     assert_eq!(faults(&[("gcpProject", "example-project"), ("gcpLocation", "europe-west1")]), 0);
     assert_eq!(faults(&[("gcpLocation", "the moon")]), 2);
     for project in ["123456789012", "Example Project", "short", "example-", "example/../other"] {

@@ -1,6 +1,6 @@
 //! The Tailscale extension, against its stand-in.
 
-use mnemose_providers::{Action, Change, Goal, Notes, Provider, Tailscale, converge};
+use mnemose_providers::{Action, Change, Failure, Goal, Notes, Provider, Tailscale, converge};
 use serde_json::{Value, json};
 
 use crate::{every_call::converges, installation::Installation, stand_in::StandIn};
@@ -207,6 +207,11 @@ async fn what_is_not_ours_is_left_alone_unless_it_is_adopted() {
     namesake.baseline.account_id = "1e".repeat(16);
     assert!(namesake.plan(&tailnet.provider, Goal::Present).await.unwrap_err().remedy.contains("--adopt"));
     assert_eq!(namesake.reach(&tailnet.provider, Goal::Absent).await, Ok(vec![]));
+    let deletion = Change::bare(Action::Delete, "Tailscale tag", TAG);
+    assert_eq!(
+        tailnet.provider.destroy(&namesake.context(), &deletion).await,
+        Err(Failure::unmarked(deletion.kind, TAG))
+    );
     assert_eq!(tailnet.outline(&owner).await, before);
 
     namesake.adopt = true;
@@ -270,6 +275,6 @@ async fn bad_credentials_are_named_and_never_shown() {
 fn a_key_lasts_from_1_to_90_days() {
     for (days, problems) in [("1", 0), ("90", 0), ("0", 1), ("91", 1), ("1.5", 1), ("week", 1)] {
         let config = Installation::new(&[("tailscaleKeyDays", days)]).config;
-        assert_eq!(provider(&[]).check("staging", &config).len(), problems, "{days}");
+        assert_eq!(provider(&[]).check(&config).len(), problems, "{days}");
     }
 }
