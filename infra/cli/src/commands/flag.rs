@@ -2,7 +2,7 @@ use miette::Result;
 use serde_json::json;
 
 use crate::api::Api;
-use crate::output::table;
+use crate::output::{note, table};
 
 const FIELDS: &str = "key enabled updatedAt";
 
@@ -27,7 +27,9 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
         Command::List => api.list("featureFlags", FIELDS).await?.into(),
         Command::On { key } => api.call(&set, json!({ "key": key, "on": true })).await?,
         Command::Off { key } => api.call(&set, json!({ "key": key, "on": false })).await?,
-        Command::Remove { key } => api.call(&remove, json!({ "key": key })).await?,
+        Command::Remove { key } => {
+            api.call(&remove, json!({ "key": key })).await.inspect(|_| note("Removed:"))?
+        }
     };
     table::show(&answer, FIELDS, json);
     Ok(())

@@ -3,7 +3,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::api::Api;
-use crate::output::table;
+use crate::output::{note, table};
 
 const FIELDS: &str = "id name role status email serviceToken sponsorId";
 
@@ -65,7 +65,8 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
         Command::Remove { member } => {
             let variables = json!({ "id": find(&mut api, &member).await? });
             api.call(&format!("mutation($id: ID!) {{ removeMember(id: $id) {{ {FIELDS} }} }}"), variables)
-                .await?
+                .await
+                .inspect(|_| note("Removed:"))?
         }
     };
     table::show(&answer, FIELDS, json);

@@ -64,7 +64,7 @@ pub async fn run(command: Command, mut api: Api, json: bool) -> Result<()> {
         }
         Command::Remove { name } => {
             let mutation = format!("mutation($name: String!) {{ removeSecret(name: $name) {{ {FIELDS} }} }}");
-            api.call(&mutation, json!({ "name": name })).await?
+            api.call(&mutation, json!({ "name": name })).await.inspect(|_| note("Removed:"))?
         }
     };
     table::show(&answer, FIELDS, json);
