@@ -34,4 +34,8 @@ export const cache: QueryClient = new QueryClient({
 });
 
 /** Reads again whatever is on show. */
-export const refresh = () => cache.invalidateQueries();
+export async function refresh(): Promise<void> {
+  // A first read that is still under way may be older than the change, and would pass for the new one.
+  await cache.cancelQueries({ predicate: ({ state }) => state.data === undefined });
+  await cache.invalidateQueries();
+}
