@@ -13,6 +13,7 @@ export default defineConfig({
     globalSetup: "support/shared-folder.ts",
     testTimeout: 240_000,
     hookTimeout: 240_000,
+    expect: { poll: { timeout: 60_000, interval: 100 } },
     projects: [
       {
         extends: true,

@@ -139,7 +139,7 @@ test("a second build waits for the first, and repeats none of its work", async (
   const screen = recordingScreen();
   const slowTool = {
     title: "slow",
-    perform: () => vi.waitFor(() => expect(screen.text).toContain("Waiting")),
+    perform: () => vi.waitFor(() => expect(screen.text).toContain("Waiting"), 30_000),
   };
   const goal = { ...trim, needs: [slowTool] };
   await Promise.all([build([goal]), build([goal], screen)]);

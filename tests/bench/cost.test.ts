@@ -169,7 +169,7 @@ beforeAll(async () => {
   const began = Date.now();
   await account.call("POST", `/local/crons/${AGENT}`);
   const isLatest = (last: Invocation) => last.cause === "cron" && last.began >= began;
-  await vi.waitUntil(() => install.invocations().some(isLatest));
+  await expect.poll(() => install.invocations().some(isLatest)).toBe(true);
   taken = install.invocations().length;
   await sealAll();
   await cron("the idle cron");
@@ -210,7 +210,7 @@ test("the cron, with more to seal than a run takes", async () => {
 test("a day", async () => {
   const waitsADay = (MINUTES * 60_000) / (await idling);
   const idleWaits = () => install.invocations().filter((invocation) => !isOwn(invocation));
-  await vi.waitUntil(() => idleWaits().length > WAITS);
+  await expect.poll(() => idleWaits().length).toBeGreaterThan(WAITS);
   const waits = idleWaits().slice(1);
   costs["an idle wait"] = times(1 / WAITS, usageOf(waits, 0));
   busyTimes.set(

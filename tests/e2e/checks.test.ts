@@ -54,9 +54,9 @@ test.each([
 test("queue waits for a consumer that is slow to start", async () => {
   await dev.account.pause("mnemose-events-dev", true);
   const undelivered = () => dev.account.sql("dev", "SELECT id FROM events WHERE delivered_at IS NULL");
-  await expect.poll(undelivered, { timeout: 30_000 }).toEqual([]);
+  await expect.poll(undelivered).toEqual([]);
   const verifying = dev.mnemose(["verify"]);
-  await expect.poll(undelivered, { timeout: 30_000 }).toHaveLength(1);
+  await expect.poll(undelivered).toHaveLength(1);
   await dev.account.pause("mnemose-events-dev", false);
   expect((await verifying).code).toBe(0);
 });

@@ -97,8 +97,8 @@ describe("a token", () => {
     const next = (await root.newMember("newcomer", "viewer")).issued;
     const page = await openWith(leaver.token, `${dev.apiUrl}/settings/tokens`);
     await page.getByRole("cell", { name: "leaver", exact: true }).waitFor();
-    await root.json("token", "revoke", leaver.id);
     await follow(page, "Members");
+    await root.json("token", "revoke", leaver.id);
     await signIn(page, leaver.token);
     await alerted(page, "This token was not accepted");
 
@@ -186,7 +186,6 @@ describe("through Access,", () => {
     await page.getByText("This tenant is frozen").waitFor();
 
     await root.json("tenant", "suspend", "halted");
-    await follow(page, "Catalog");
     await page.getByRole("heading", { name: "This tenant is suspended" }).waitFor();
     expect(await page.getByRole("link").count()).toBe(0);
   });

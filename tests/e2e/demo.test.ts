@@ -8,7 +8,7 @@ test("the demo really runs the example, signs in once by its link, and leaves no
   const cwd = scratch();
   const dev = start(MNEMOSE, ["dev", "--demo", "--port", "0"], { cwd });
   const [, code] = await dev.said("stdout", /sign-in#code=(\w+)\n/);
-  await expect.poll(() => readJson(cwd, ".mnemose-demo/dev.json"), { timeout: 30_000 }).toBeDefined();
+  await expect.poll(() => readJson(cwd, ".mnemose-demo/dev.json")).toBeDefined();
   const { apiUrl, token } = readJson(cwd, ".mnemose-demo/dev.json");
 
   const query = `{

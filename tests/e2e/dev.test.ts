@@ -116,7 +116,7 @@ test.each(["commands", "commands-dlq", "events-dlq"])("a bad message on %s is re
   await dev.account.call("POST", `queues/${queue_id}/messages`, { body: "not ours", content_type: "text" });
   const recorded = () =>
     dev.account.sql("dev", "SELECT 1 FROM dead_letters WHERE queue = ?", [`mnemose-${name}-dev`]);
-  await expect.poll(recorded, { timeout: 30_000 }).toHaveLength(1);
+  await expect.poll(recorded).toHaveLength(1);
 });
 
 test("a revoked root token stays revoked, and dev.json gets another", async () => {

@@ -6,7 +6,6 @@ import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { type Dials, dialCatalog, startDials } from "../support/dials.ts";
 
 const DIALS = "plain asked wrecked unwanted tried crowded moved lied undone stuck slow keyed".split(" ");
-const PATIENTLY = { timeout: 60_000 };
 
 let dev: Dev;
 let dials: Dials;
@@ -127,7 +126,7 @@ describe("an approval", () => {
 
   test("is void once what its preview showed has changed", async () => {
     const id = await request("dial.set", "moved", { value: 1 });
-    await expect.poll(() => stateOf(id), PATIENTLY).toBe("AWAITING_APPROVAL");
+    await expect.poll(() => stateOf(id)).toBe("AWAITING_APPROVAL");
     dials.values.set("moved", 7);
     expect(await approve(id)).toMatchObject({ code: 1, state: "REFUSED" });
     expect(dials.changes("moved")).toEqual([]);
@@ -137,7 +136,7 @@ describe("an approval", () => {
     const people: Client[] = [];
     for (let index = 0; index < 20; index++) people.push(await root.newMember(`op-${index}`, "operator"));
     const id = await request("dial.wreck", "crowded", { value: 1 });
-    await expect.poll(() => stateOf(id), PATIENTLY).toBe("AWAITING_APPROVAL");
+    await expect.poll(() => stateOf(id)).toBe("AWAITING_APPROVAL");
     const { digest } = (await root.json("show", id)).gate;
     const mutation = `mutation ($id: ID!, $digest: String!) {
       approveCommand(id: $id, digest: $digest, typedTarget: "crowded") { id }
@@ -184,7 +183,7 @@ describe("a run", () => {
   test("that is slow holds up no other", async () => {
     const id = await request("dial.set", "slow", { value: 1, manner: "silent" });
     await root.json("approve", id, "--yes");
-    await expect.poll(() => dials.changes("slow"), PATIENTLY).toEqual([1]);
+    await expect.poll(() => dials.changes("slow")).toEqual([1]);
     await root.api.ping();
     expect(await stateOf(id)).toBe("RUNNING");
     dials.sendWithheldReplies();
@@ -206,7 +205,7 @@ describe("in a tenant with a policy", () => {
 
   async function held(dial: string, value: number) {
     const id = await request("dial.set", dial, { value }, bot);
-    await expect.poll(async () => (await bot.api.command(id)).state, PATIENTLY).toBe("AWAITING_APPROVAL");
+    await expect.poll(async () => (await bot.api.command(id)).state).toBe("AWAITING_APPROVAL");
     return { id, because: (await bot.json("show", id)).gate.heldBecause };
   }
 

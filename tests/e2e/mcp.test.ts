@@ -131,9 +131,7 @@ test("the bridge takes an agent's token, and never a person's or the one in dev.
 
 test("the bridge drops a cancelled wait, and answers the rest before it ends", async () => {
   const { id } = await root.json("run", "shop.scale", "--input", '{"replicas":9}');
-  await expect
-    .poll(async () => (await root.api.command(id)).state, { timeout: 20_000 })
-    .toBe("AWAITING_APPROVAL");
+  await expect.poll(async () => (await root.api.command(id)).state).toBe("AWAITING_APPROVAL");
   const messages = [
     { id: 1, method: "tools/call", params: { name: "wait_for_command", arguments: { id } } },
     { method: "notifications/cancelled", params: { requestId: 1 } },

@@ -75,7 +75,7 @@ describe("the tarball", () => {
     const cwd = scratch();
     const dev = start(command, ["dev", "--port", "0"], { cwd, env: asTheMachineComes });
     const [, suggested] = await dev.said("stdout", /Try it:\n +(.+)\n/);
-    await expect.poll(() => existsSync(join(cwd, ".mnemose/dev.json")), { timeout: 60_000 }).toBe(true);
+    await expect.poll(() => existsSync(join(cwd, ".mnemose/dev.json"))).toBe(true);
     expect(await succeed("sh", ["-c", suggested])).toMatch(/^VERIFIED system.ping /);
     expect((await dev.stop()).code).toBe(0);
   });

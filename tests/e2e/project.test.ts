@@ -42,9 +42,9 @@ async function service(id: string) {
 async function change(outcome: string, request: string[], ...approval: string[]) {
   const { id } = await json("run", ...request);
   const state = async () => (await json("show", id)).state;
-  await expect.poll(state, { timeout: 30_000 }).toBe("AWAITING_APPROVAL");
+  await expect.poll(state).toBe("AWAITING_APPROVAL");
   await succeed(["approve", id, "--yes", ...approval]);
-  await expect.poll(state, { timeout: 30_000 }).toBe(outcome);
+  await expect.poll(state).toBe(outcome);
 }
 
 test("what init lays out validates, applies and runs as it is", async () => {

@@ -15,7 +15,6 @@ import { type Dev, startInstalledDev } from "../support/dev.ts";
 import { CHECKOUT, readJson, scratch, start } from "../support/program.ts";
 
 const SECRET_PATH = "/services/hunter2";
-const PATIENCE = { timeout: 60_000, interval: 250 };
 
 const posts: { path: string; status: number; headers: IncomingHttpHeaders; body: string }[] = [];
 let status = 200;
@@ -97,16 +96,16 @@ test("the example producer's request waits at the gate, and a receiver that fail
 
   status = 503;
   for (const _ of ["once", "twice"]) await dev.account.call("POST", `/local/crons/${config.name}`);
-  await expect.poll(() => postsOf("approval.needed"), PATIENCE).not.toHaveLength(0);
+  await expect.poll(() => postsOf("approval.needed")).not.toHaveLength(0);
   const waiting = await commands("flag.set");
   expect(waiting).toEqual([{ id: expect.any(String), state: "AWAITING_APPROVAL" }]);
 
   const owed = () => dev.account.sql("dev", "SELECT untold FROM events WHERE untold IS NOT NULL");
-  await expect.poll(owed, PATIENCE).toEqual([{ untold: '["chat"]' }]);
+  await expect.poll(owed).toEqual([{ untold: '["chat"]' }]);
   status = 200;
   await dev.account.sql("dev", "UPDATE events SET due_at = 0 WHERE due_at");
   await dev.account.call("POST", "/local/crons/mnemose-agent-dev");
-  await expect.poll(owed, PATIENCE).toEqual([]);
+  await expect.poll(owed).toEqual([]);
 
   const [first, last] = [0, -1].map((index) => postsOf("approval.needed").at(index));
   expect([first.status, last.status, last.path]).toEqual([503, 200, SECRET_PATH]);
@@ -135,16 +134,16 @@ test("a request sent by the HTTP publish API runs, whatever else is in its batch
 
   await publish("commands", ["not JSON", malformed, request, JSON.stringify(request)]);
   const produced = () => dev.account.sql("dev", "SELECT state FROM commands WHERE idempotency_key = '1'");
-  await expect.poll(produced, PATIENCE).toEqual([{ state: "VERIFIED" }]);
-  await expect.poll(() => root.json("dead-letter", "list"), PATIENCE).toHaveLength(2);
-  await expect.poll(() => postsOf("message.dead"), PATIENCE).not.toHaveLength(0);
+  await expect.poll(produced).toEqual([{ state: "VERIFIED" }]);
+  await expect.poll(() => root.json("dead-letter", "list")).toHaveLength(2);
+  await expect.poll(() => postsOf("message.dead")).not.toHaveLength(0);
 });
 
 test("a dead letter that names a waiting command can be replayed, and one that names nothing cannot", async () => {
   const [{ id }] = await commands("flag.set");
   const tenantId = (await root.api.ask("{ systemTenant { id } }")).systemTenant.id;
   await publish("commands-dlq", [{ format: 1, kind: "command", tenantId, id }]);
-  await expect.poll(() => root.json("dead-letter", "list"), PATIENCE).toHaveLength(3);
+  await expect.poll(() => root.json("dead-letter", "list")).toHaveLength(3);
 
   const [letter, junk] = await root.json("dead-letter", "list");
   expect(letter).toMatchObject({ subjectId: id, replayable: true });

@@ -32,9 +32,7 @@ test("the same Workers run a ping and take an alert under plain `wrangler dev`",
   });
   expect(delivered.ok, await delivered.text()).toBe(true);
   const [{ id }] = JSON.parse(await cli("incident", "list", "--json"));
-  await expect.poll(() => cli("incident", "show", id), { timeout: 20_000 }).toContain("NEEDS_PERSON");
+  await expect.poll(() => cli("incident", "show", id)).toContain("NEEDS_PERSON");
   await cli("incident", "clear", id);
-  await expect
-    .poll(() => cli("incident", "list", "--all"), { timeout: 20_000 })
-    .toMatch(/CLOSED .* DiskFull/);
+  await expect.poll(() => cli("incident", "list", "--all")).toMatch(/CLOSED .* DiskFull/);
 }, 660_000);

@@ -10,7 +10,7 @@ export function deadLetters() {
     await dev.account.call("POST", `queues/${queue_id}/messages/batch`, {
       messages: [{ body, content_type: "json" }],
     });
-    await expect.poll(() => root.json("dead-letter", "list"), { timeout: 60_000 }).toHaveLength(1);
+    await expect.poll(() => root.json("dead-letter", "list")).toHaveLength(1);
 
     const page = await asRoot("/settings/dead-letters");
     const sent = page.waitForResponse((response) =>

@@ -1,5 +1,14 @@
 import { expect, test } from "vitest";
-import { alerted, button, confirm, follow, press, region, violationsOn } from "../../support/browser.ts";
+import {
+  alerted,
+  button,
+  confirm,
+  follow,
+  loaded,
+  press,
+  region,
+  violationsOn,
+} from "../../support/browser.ts";
 import { startService } from "../../support/service.ts";
 import { agent, asRoot, held, PHONE, reaches, root, SECRET, service, shows } from "./stage.ts";
 
@@ -72,8 +81,10 @@ export function decisions() {
   test("by keyboard alone, a command is rejected with a reason", async () => {
     const id = await held("carts.purge", "checkout");
     const page = await asRoot("/");
+    await loaded(page);
     await page.keyboard.type("ga");
     await page.getByRole("article", { name: "carts.purge on checkout" }).waitFor();
+    await page.locator("main:focus").waitFor();
     const focused = () => page.evaluate(() => document.activeElement.textContent);
     for (let presses = 0; presses < 10 && (await focused()) !== "Reject"; presses++)
       await page.keyboard.press("Tab");

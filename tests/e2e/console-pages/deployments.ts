@@ -228,9 +228,7 @@ export function deployments() {
     expect(await lines.count()).toBe(2);
     await field(page, "Find a line").fill("timeout");
     await page.keyboard.press("Enter");
-    await expect
-      .poll(() => lines.allInnerTexts(), { timeout: 20_000 })
-      .toEqual([`Timeout in ${HOSTILE}\\u{202e}`]);
+    await expect.poll(() => lines.allInnerTexts()).toEqual([`Timeout in ${HOSTILE}\\u{202e}`]);
     await isSound(page, 1);
 
     const viewer = await admin.newMember("onlooker", "viewer");

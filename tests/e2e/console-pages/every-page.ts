@@ -77,8 +77,6 @@ export function everyPage() {
     const page = await asRoot("/");
     await page.clock.install();
     await visit(page, "/");
-    let requests = 0;
-    page.on("request", () => requests++);
     // Headless Chromium never hides a page by itself.
     const setVisibility = (value: string) =>
       page.evaluate((value) => {
@@ -87,6 +85,9 @@ export function everyPage() {
       }, value);
 
     await setVisibility("hidden");
+    await page.waitForLoadState("networkidle");
+    let requests = 0;
+    page.on("request", () => requests++);
     await page.clock.fastForward("01:00:00");
     await page.evaluate(() => fetch("/mark.svg"));
     expect(requests).toBe(1);

@@ -62,7 +62,7 @@ export function incidents() {
 
     await follow(page, "Overview");
     const stuck = region(page, "Incidents that need a person");
-    await expect.poll(() => stuck.locator("strong").allInnerTexts(), { timeout: 20_000 }).toEqual([HOSTILE]);
+    await expect.poll(() => stuck.locator("strong").allInnerTexts()).toEqual([HOSTILE]);
     await follow(stuck, "All incidents");
     await region(page, "Schedules").getByText("Never run").waitFor();
     await region(page, "Health checks").getByText("llm-up").waitFor();

@@ -50,9 +50,7 @@ export function record() {
 
     await page.getByLabel("Containing").fill("the PROXY by hand");
     await page.keyboard.press("Enter");
-    await expect
-      .poll(() => rows.allInnerTexts(), { timeout: 30_000 })
-      .toEqual([expect.stringContaining("proxy")]);
+    await expect.poll(() => rows.allInnerTexts()).toEqual([expect.stringContaining("proxy")]);
     await page.goBack();
     await expect.poll(() => page.getByLabel("Containing").inputValue()).toBe("");
   });

@@ -195,6 +195,7 @@ fn a_deployment_is_listed_once_it_is_approved_and_a_silent_server_is_not_reporte
     block_on(world.deliver());
     let listed = &agent.call("list_deployments", json!({}))["deployments"][0];
     assert_eq!([&listed["id"], &listed["stage"]], ["wiki", "PLANNED"]);
+    assert_eq!(listed["isProvisioned"], false);
     assert_eq!(listed["instances"], json!([{ "server": "web00", "standing": "NOT_REPORTED" }]));
     let alone = &agent.call("list_deployments", json!({ "id": "wiki" }))["deployments"][0];
     assert_eq!((&alone["record"]["servers"], &alone["latestBackups"]), (&json!(["web00"]), &json!([])));
