@@ -110,13 +110,13 @@ impl Provider for Tailscale {
         let (client, tag) = (self.client(context)?, tag(context));
         // Presence is given up before the last of ours goes, or a crash would make this look like another tailnet.
         let policy = client.policy().await?;
+        if !tag.find(&policy)?.is_some_and(|entry| entry.is_ours) {
+            context.note(PRESENCE_NOTE, None).await?;
+        }
         if change.kind == plan::TAG {
             tag.remove(&policy)?;
             context.note(PRESENCE_NOTE, None).await?;
             return client.edit_policy(|text| tag.remove(text)).await;
-        }
-        if !tag.find(&policy)?.is_some_and(|entry| entry.is_ours) {
-            context.note(PRESENCE_NOTE, None).await?;
         }
         if held_id(context).as_ref() == Some(&change.name) {
             context.note(KEY_NOTE, None).await?;

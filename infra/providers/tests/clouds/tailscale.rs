@@ -207,11 +207,6 @@ async fn what_is_not_ours_is_left_alone_unless_it_is_adopted() {
     namesake.baseline.account_id = "1e".repeat(16);
     assert!(namesake.plan(&tailnet.provider, Goal::Present).await.unwrap_err().remedy.contains("--adopt"));
     assert_eq!(namesake.reach(&tailnet.provider, Goal::Absent).await, Ok(vec![]));
-    let deletion = Change::bare(Action::Delete, "Tailscale tag", TAG);
-    assert_eq!(
-        tailnet.provider.destroy(&namesake.context(), &deletion).await,
-        Err(Failure::unmarked(deletion.kind, TAG))
-    );
     assert_eq!(tailnet.outline(&owner).await, before);
 
     namesake.adopt = true;
@@ -219,6 +214,21 @@ async fn what_is_not_ours_is_left_alone_unless_it_is_adopted() {
     assert_eq!(actions(&changes), [Action::Adopt, Action::Create]);
     assert_eq!(tailnet.policy().await, before.0.replace(&owner.context().mark(), &namesake.context().mark()));
     assert_eq!(tailnet.keys().await.len(), 2);
+}
+
+#[tokio::test]
+async fn a_tag_that_loses_its_mark_during_a_destroy_is_kept_and_named_and_the_next_run_ends() {
+    let tailnet = Tailnet::start();
+    let installation = tailnet.installed().await;
+    let (provider, context) = (&tailnet.provider, installation.context());
+    let [key, tag] = installation.plan(provider, Goal::Absent).await.unwrap().try_into().unwrap();
+    provider.destroy(&context, &key).await.unwrap();
+    tailnet.edit(&context.mark(), "ours now").await;
+    let policy = tailnet.policy().await;
+
+    assert_eq!(provider.destroy(&context, &tag).await, Err(Failure::unmarked(tag.kind, TAG)));
+    assert_eq!(installation.reach(provider, Goal::Absent).await, Ok(vec![]));
+    assert_eq!(tailnet.policy().await, policy);
 }
 
 #[tokio::test]
