@@ -24,7 +24,7 @@ test("under the prod profile, a proposal is shown to all and only another admin 
   await alerted(ana, "countersign");
   await press(ana, "Close");
   await follow(ana, /^Approvals/);
-  await ana.getByText("Another admin").waitFor();
+  await ana.getByRole("region", { name: "add cy@example.com" }).getByText("Another admin").waitFor();
   expect(await button(ana, "Countersign").count()).toBe(0);
 
   const document = { format: 1, origins: [{ name: "shop", url: "https://shop.example.com" }] };

@@ -34,6 +34,8 @@ export function Dialog({ title, onClose, children }: Props) {
       ref={ref}
       data-settled={isSettled}
       aria-labelledby={id}
+      // After Escape, `close` waits for the next frame, and would shut a dialog that was opened again meanwhile.
+      onCancel={onClose}
       onClose={(event) => event.currentTarget.open || onClose()}
     >
       <div className="dialog-head">

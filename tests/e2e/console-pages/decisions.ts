@@ -88,6 +88,8 @@ export function decisions() {
     const focused = () => page.evaluate(() => document.activeElement.textContent);
     for (let presses = 0; presses < 10 && (await focused()) !== "Reject"; presses++)
       await page.keyboard.press("Tab");
+    // As on a busy machine, where the next key comes before the frame that brings `close`.
+    await page.evaluate(() => addEventListener("close", (event) => event.stopPropagation(), true));
     for (const key of ["Enter", "Escape"]) await page.keyboard.press(key);
     await page.getByRole("dialog").waitFor({ state: "detached" });
     expect(await focused()).toBe("Reject");

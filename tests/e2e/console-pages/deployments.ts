@@ -243,10 +243,9 @@ export function deployments() {
 
     await follow(page, "notes");
     await follow(page, "Edit the record");
-    const record = JSON.parse(await field(page, "Record").inputValue());
-    await field(page, "Record").fill(
-      JSON.stringify({ ...record, grafana: { url: "https://grafana.example.com" } }),
-    );
+    const editor = page.getByRole("textbox", { name: "Record", exact: true });
+    const record = JSON.parse(await editor.inputValue());
+    await editor.fill(JSON.stringify({ ...record, grafana: { url: "https://grafana.example.com" } }));
     await field(page, "Commit it to the repository?").selectOption("No");
     await press(page, "Dry run");
     await press(page, "Request");
