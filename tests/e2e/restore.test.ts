@@ -13,6 +13,7 @@ const OTHERS = 250;
 const ADMIN = ["--admin", "ops@example.com"];
 const [CONFIG, SESSIONS] = ["mnemose-config-dev", "mnemose-sessions-dev"];
 const ASSETS = "mnemose-assets-dev";
+const OVERDUE = crypto.randomUUID();
 
 const AWKWARD = [
   "two\nlines\r\n",
@@ -236,11 +237,23 @@ describe("destroy", () => {
   });
 });
 
+/** Whether the cron takes up an event that is overdue. It leaves the database as it was. */
+async function cronSweeps() {
+  await sql(
+    "INSERT INTO events (tenant_id, id, kind, created_at, due_at) SELECT tenant_id, ?1, 'test', 1, 1 FROM installation",
+    [OVERDUE],
+  );
+  await cloud.account.call("POST", "/local/crons/mnemose-agent-dev");
+  const [{ resends }] = await sql("DELETE FROM events WHERE id = ?1 RETURNING resends", [OVERDUE]);
+  return resends > 0;
+}
+
 describe("a restore over a new install, from an empty home folder,", () => {
   const home = scratch();
   let interimRoot: Gateway;
   let restored: Run;
   let root: Gateway;
+  const sweptDuringUpload: boolean[] = [];
   const isFrozen = async () => (await root.ask("{ systemTenant { frozen } }")).systemTenant.frozen;
 
   beforeAll(async () => {
@@ -249,8 +262,16 @@ describe("a restore over a new install, from an empty home folder,", () => {
     await cloud.account.putSetting("dev", "user:interim", "goes");
     await cloud.account.call("PUT", await cloud.account.valuePath(SESSIONS, "session:interim"), "signed in");
     await r2.client.putObject({ Bucket: ASSETS, Key: "interim", Body: "goes" });
-    restored = await cloud.must(["restore", backup, "--yes"], { cwd: home });
+    const afterCall = async ({ body }) => {
+      if (body.includes("DROP TABLE") && body.includes("defer_foreign_keys"))
+        sweptDuringUpload.push(await cronSweeps());
+    };
+    restored = await cloud.must(["restore", backup, "--yes"], { cwd: home, afterCall });
     root = asRootOf(restored);
+  });
+
+  test("keeps the cron from writing until it is over", async () => {
+    expect([sweptDuringUpload, await cronSweeps()]).toEqual([[false], true]);
   });
 
   test("first backs up what was there", () => {

@@ -35,7 +35,7 @@ struct Unfinished {
 }
 
 /// Freezes every tenant, voids every credential and countersignature, suspends all autonomy and
-/// interrupts every unfinished command.
+/// interrupts every unfinished command. The data is not [whole](is_whole) until [`finish`].
 pub async fn void_authority(
     db: &dyn Database,
     backup_taken_at: Timestamp,
@@ -51,6 +51,7 @@ pub async fn void_authority(
     .await?;
 
     let mut batch = vec![
+        sql!("UPDATE installation SET is_restoring = 1"),
         sql!("UPDATE tenants SET frozen = 1"),
         sql!("UPDATE tokens SET revoked_at = ?1 WHERE revoked_at IS NULL", now),
         sql!("DELETE FROM sessions"),
@@ -83,5 +84,17 @@ pub async fn void_authority(
         batch.extend(change.into_writes());
     }
     db.batch(batch).await?;
+    Ok(())
+}
+
+/// False from a restore's first write, which empties every table, until its last. Whatever else wrote
+/// meanwhile would spoil its comparison.
+pub async fn is_whole(db: &dyn Database) -> Result<bool, StoreError> {
+    let [rows] = query(db, [sql!("SELECT tenant_id FROM installation WHERE NOT is_restoring")]).await?;
+    Ok(!rows.is_empty())
+}
+
+pub async fn finish(db: &dyn Database) -> Result<(), StoreError> {
+    db.batch(vec![sql!("UPDATE installation SET is_restoring = 0")]).await?;
     Ok(())
 }

@@ -9,6 +9,7 @@ use mnemose_domain::key::Key;
 use mnemose_domain::system::{CORS_ORIGINS_KEY, TRUSTED_AUDIENCES_KEY, TRUSTED_ISSUER_KEY, VERSION_KEY};
 
 use crate::apply::Applier;
+use crate::database::RestDatabase;
 use crate::observe::Inventory;
 use crate::plan::{Action, Change};
 use crate::preflight::Footing;
@@ -236,6 +237,7 @@ impl Installer {
             .map_err(Error::from)?;
             recorder.changed(change.done());
         }
-        Ok(())
+        let id = inventory.id_of(&self.environment.database())?;
+        Ok(mnemose_store::restore::finish(&RestDatabase { account: &self.account, id }).await?)
     }
 }

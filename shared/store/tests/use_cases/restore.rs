@@ -14,6 +14,20 @@ fn restore(world: &World) {
 }
 
 #[test]
+fn the_data_is_whole_only_before_and_after_a_restore() {
+    let world = seeded();
+    let is_whole = || block_on(restore::is_whole(&world.db.state)).unwrap();
+    assert!(is_whole());
+    restore(&world);
+    assert!(!is_whole());
+    block_on(restore::finish(&world.db.state)).unwrap();
+    assert!(is_whole());
+
+    block_on(world.sql("DELETE FROM installation")).unwrap();
+    assert!(!is_whole(), "a later batch has yet to bring the row");
+}
+
+#[test]
 fn an_unfinished_command_is_interrupted_and_never_runs() {
     let world = seeded();
     let finished = request_ping(&world);
