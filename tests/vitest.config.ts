@@ -30,7 +30,13 @@ export default defineConfig({
       // Each step rests on the one before, so the first failure ends it.
       {
         extends: true,
-        test: { name: "hosting", include: ["hosting/*.test.ts"], testTimeout: 600_000, bail: 1 },
+        test: {
+          name: "hosting",
+          include: ["hosting/*.test.ts"],
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
+          bail: 1,
+        },
       },
       { extends: true, test: { name: "bench", include: ["bench/*.test.ts"], testTimeout: 600_000 } },
     ],

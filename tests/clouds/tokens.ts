@@ -4,7 +4,7 @@ import { createRemoteJWKSet, jwtVerify } from "jose";
 export async function verifyByDiscovery(token: string, url: string, audience: string | string[]) {
   const discovered = await (await fetch(`${url}/.well-known/openid-configuration`)).json();
   if (discovered.issuer !== url) throw new Error(`${url} calls itself ${discovered.issuer}`);
-  return jwtVerify(token, createRemoteJWKSet(new URL(discovered.jwks_uri)), {
+  return jwtVerify(token, createRemoteJWKSet(new URL(discovered.jwks_uri), { timeoutDuration: 60_000 }), {
     issuer: url,
     audience,
     algorithms: discovered.id_token_signing_alg_values_supported,

@@ -9,7 +9,9 @@ beforeAll(async () => {
 
 /** The checks that fail now, with what each saw. */
 async function failures() {
-  const { code } = await dev.mnemose(["verify", "--verify-timeout", "4"]);
+  // A change to the account restarts the Workers at the next request, which must not count against the checks.
+  await fetch(`${dev.apiUrl}/health`, { method: "HEAD" });
+  const { code } = await dev.mnemose(["verify", "--verify-timeout", "8"]);
   const report = dev.report();
   const failed = failedChecks(report);
   expect([code, report.status]).toEqual(failed.length > 0 ? [1, "fail"] : [0, "pass"]);

@@ -155,8 +155,9 @@ test("drift in each cloud shows in the plan, and is repaired", async () => {
 test("nothing is minted for a dry run, before approval, or after rejection", async () => {
   for (const operation of ["aws.write", "gcp.write"]) {
     const dryRun = await finish(root, "run", operation, "--input", JSON.stringify(NOTE), "--dry-run");
-    const { id, state } = await request(root, operation, NOTE);
-    expect([dryRun.state, state]).toEqual(["PREVIEWED", "AWAITING_APPROVAL"]);
+    expect(dryRun.state).toBe("PREVIEWED");
+    const { id } = await request(root, operation, NOTE);
+    await expect.poll(() => root.api.command(id)).toMatchObject({ state: "AWAITING_APPROVAL" });
     await root.text("reject", id, "--reason", "not today");
   }
   expect(callsOfWorkers()).toEqual([]);

@@ -40,12 +40,11 @@ describe("a request", () => {
   });
 
   test("for a change waits for a person, who sees what it will do", async () => {
-    const asked = await agent.text(
-      ...run("dial.set", "plain", { value: 3 }),
-      "--reason",
-      "too\nlow\u001b[2J",
-    );
-    const [, id] = asked.match(/^AWAITING_APPROVAL .*mnemose approve (\S+)\n$/s);
+    const asking = [...run("dial.set", "plain", { value: 3 }), "--reason", "too\nlow\u001b[2J"];
+    const ask = () => agent.text(...asking, "--idempotency-key", "plain-3");
+    // `run` follows a command for only a few seconds.
+    await expect.poll(ask).toMatch(/^AWAITING_APPROVAL/);
+    const [, id] = (await ask()).match(/^AWAITING_APPROVAL .*mnemose approve (\S+)\n$/s);
     expect(await agent.refusal("approve", id, "--yes")).toContain("only an admin or an operator");
     expect(await root.refusal("approve", id)).toContain("pass --yes");
     expect(dials.changes("plain")).toEqual([]);

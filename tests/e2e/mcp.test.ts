@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { createServer, request } from "node:http";
+import { request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { Client as McpClient, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
@@ -10,6 +10,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { type Client, clientAt } from "../support/client.ts";
 import { type Dev, startInstalledDev } from "../support/dev.ts";
+import { httpServer } from "../support/http.ts";
 import { CHECKOUT, MNEMOSE, mnemose, readJson, scratch, start } from "../support/program.ts";
 import { startService } from "../support/service.ts";
 
@@ -169,7 +170,7 @@ test("the agent's refusals come through the gateway", async () => {
 
 describe("the conformance suite", () => {
   /** The suite cannot send a token. */
-  const proxy = createServer((incoming, outgoing) => {
+  const proxy = httpServer((incoming, outgoing) => {
     const headers = { ...incoming.headers, authorization: `Bearer ${token}` };
     const onward = request(`${dev.apiUrl}/mcp`, { method: incoming.method, headers }, (reply) =>
       reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)),

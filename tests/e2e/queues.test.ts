@@ -3,7 +3,7 @@
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { cpSync, writeFileSync } from "node:fs";
-import { createServer, type IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -12,13 +12,14 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { QUIET_WRANGLER } from "../../scripts/commands/dev-wrangler.ts";
 import { type Client, clientAt } from "../support/client.ts";
 import { type Dev, startInstalledDev } from "../support/dev.ts";
+import { httpServer } from "../support/http.ts";
 import { CHECKOUT, readJson, scratch, start } from "../support/program.ts";
 
 const SECRET_PATH = "/services/hunter2";
 
 const posts: { path: string; status: number; headers: IncomingHttpHeaders; body: string }[] = [];
 let status = 200;
-const receiver = createServer(async (request, response) => {
+const receiver = httpServer(async (request, response) => {
   posts.push({ path: request.url, headers: request.headers, body: await text(request), status });
   response.writeHead(status).end("ok");
 });

@@ -3,19 +3,19 @@
 import { createHash, createPublicKey, verify } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { type Cloud, type Run, sha256, startCloud } from "../support/cloud.ts";
 import { asRootOf, type Gateway } from "../support/gateway.ts";
+import { httpServer } from "../support/http.ts";
 import { mnemose, scratch } from "../support/program.ts";
 
 const SECRET = "only-the-service-may-see-this";
 const home = scratch();
 
 const presented: string[] = [];
-const service = createServer((request, response) => {
+const service = httpServer((request, response) => {
   presented.push(request.headers.authorization);
   response.end('{"health":"up"}');
 });

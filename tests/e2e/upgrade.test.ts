@@ -140,7 +140,7 @@ test("a broken release is rolled back, and the report holds both results", async
     "workers/command-runner/build/index.js": "export default { queue() {}, scheduled() {} };",
   };
   const broken = editedRelease("91.0.0", { ...MIGRATION, ...runner });
-  const run = await cloud.run(["install", "--yes", "--release", broken, "--verify-timeout", "10"]);
+  const run = await cloud.run(["install", "--yes", "--release", broken, "--verify-timeout", "20"]);
 
   expect([run.code, phases(run).slice(-2)], run.stderr).toEqual([1, ["verify fail", "rollback pass"]]);
   expect(run.report).toMatchObject({

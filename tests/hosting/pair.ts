@@ -69,6 +69,7 @@ export async function startPair() {
   const vars = {
     ansible_ssh_common_args: `-F "${sshConfig}"`,
     ansible_pipelining: true,
+    ansible_ssh_timeout: 60,
     ansible_python_interpreter: "/usr/bin/python3",
     acme_directory: pebble.directory,
     acme_email: "ops@example.com",

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { httpServer } from "../support/http.ts";
 
 /** Serves a folder of wheels on loopback, as a simple repository (PEP 503). */
 export async function startPythonIndex(wheels: string) {
@@ -15,7 +15,7 @@ export async function startPythonIndex(wheels: string) {
     pages.set(page, `<!doctype html><a href="/${file}#sha256=${sha256}">${file}</a>`);
     pages.set(`/${file}`, content);
   }
-  const server = createServer(({ url }, response) => {
+  const server = httpServer(({ url }, response) => {
     const content = pages.get(url) ?? "";
     const type = url.endsWith("/") ? "text/html" : "application/octet-stream";
     response.writeHead(content ? 200 : 404, { "content-type": type, "content-length": content.length });

@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { httpServer } from "../support/http.ts";
 
 export interface Call {
   method: string;
@@ -24,7 +25,7 @@ export interface Server {
 
 /** Listens on a free port of 127.0.0.1. What `handler` throws is answered with the status 500. */
 export async function serve(handler: (call: Call) => Reply | Promise<Reply>): Promise<Server> {
-  const server = createServer(async (request, response) => {
+  const server = httpServer(async (request, response) => {
     try {
       const { method = "GET", headers } = request;
       const call = { method, url: new URL(url + request.url), headers, body: await text(request) };

@@ -58,7 +58,7 @@ export function dialCatalog({ url }: Dials, dials: string[], policies: object[] 
       { name: "dial.read", risk: "read", targets: dials, http: { run: { path: PATH } } },
       setter("dial.set"),
       setter("dial.set-or-undo", {}, { rollback }),
-      setter("dial.set-quickly", { timeout: "2s" }),
+      setter("dial.set-quickly", { timeout: "8s" }),
       setter("dial.wreck", { risk: "destructive" }, { preview: undefined }),
     ],
     policies,

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
+import type { ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { exportJWK, generateKeyPair, type JWTPayload, SignJWT } from "jose";
 import { afterAll } from "vitest";
 import type { Dev } from "./dev.ts";
+import { httpServer } from "./http.ts";
 
 export type Issuer = Awaited<ReturnType<typeof startIssuer>>;
 
@@ -34,7 +35,7 @@ export async function newKey() {
 
 /** Publishes keys and signs JWTs as Cloudflare Access does, on loopback. */
 export async function startIssuer() {
-  const server = createServer((request, response) => {
+  const server = httpServer((request, response) => {
     issuer.fetches++;
     if (request.url === "/cdn-cgi/access/certs") issuer.answer(response);
     else response.writeHead(404).end();

@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { afterAll, inject } from "vitest";
+import { afterAll, inject, vi } from "vitest";
 
 export const CHECKOUT = resolve(import.meta.dirname, "../..");
 export const DIST = join(CHECKOUT, "dist");
@@ -96,8 +97,9 @@ export async function occupyPort(port = 0) {
   };
 }
 
-export async function freePort() {
-  const { port, release } = await occupyPort();
+/** It is below the range that the kernel hands out, so no other suite is given it meanwhile. */
+export async function freePort(): Promise<number> {
+  const { port, release } = await vi.waitFor(() => occupyPort(randomInt(20_000, 30_000)), 30_000);
   await release();
   return port;
 }

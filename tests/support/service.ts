@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { afterAll } from "vitest";
+import { httpServer } from "./http.ts";
 
 export type Service = Awaited<ReturnType<typeof startService>>;
 
@@ -26,7 +27,7 @@ afterAll(() => {
  */
 export async function startService(answer: (request: Received, response: ServerResponse) => unknown) {
   const received: Received[] = [];
-  const server = createServer(async (incoming, response) => {
+  const server = httpServer(async (incoming, response) => {
     const body = await text(incoming).catch(() => null);
     if (body === null) return;
     const { method, url, headers } = incoming;

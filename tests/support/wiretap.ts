@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, request } from "node:http";
+import { type IncomingHttpHeaders, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { httpServer } from "./http.ts";
 
 export type Call = { method: string; url: URL; path: string; headers: IncomingHttpHeaders; body: Buffer };
 
@@ -13,7 +14,7 @@ export type AfterCall = (call: Call) => unknown;
 export async function tap(address: string, afterCall: AfterCall = () => false) {
   const target = new URL(address);
   const calls: Call[] = [];
-  const server = createServer(async (incoming, outgoing) => {
+  const server = httpServer(async (incoming, outgoing) => {
     const { method, headers } = incoming;
     const url = new URL(incoming.url, target);
     const body = await buffer(incoming).catch(() => undefined);
@@ -29,7 +30,6 @@ export async function tap(address: string, afterCall: AfterCall = () => false) {
     });
     onward.end(body);
   }).listen(0, "127.0.0.1");
-  server.keepAliveTimeout = 0;
   await once(server, "listening");
 
   return {
