@@ -10,8 +10,8 @@ import { dearest, sum, times, type Usage, usageOf } from "./cost/usage.ts";
 import { compare, figure } from "./figures.ts";
 
 const REPEATS = 40;
-/** An executor is noted as present in every third of its waits. */
-const WAITS = 6;
+/** An executor is noted as present in every fourth of its waits. */
+const WAITS = 8;
 /** How often a client is taken to ask after each command. */
 const LOOKS = 10;
 /** Their five receipts each are more than four runs of the sealer take. */
@@ -169,7 +169,7 @@ beforeAll(async () => {
   const began = Date.now();
   await account.call("POST", `/local/crons/${AGENT}`);
   const isLatest = (last: Invocation) => last.cause === "cron" && last.began >= began;
-  await expect.poll(() => install.invocations().some(isLatest)).toBe(true);
+  await vi.waitUntil(() => install.invocations().some(isLatest), 60_000);
   taken = install.invocations().length;
   await sealAll();
   await cron("the idle cron");

@@ -16,7 +16,7 @@ import { total } from "./cost/usage.ts";
 import { figure } from "./figures.ts";
 
 const APPROVALS = 7;
-const WAIT_MS = 15_000;
+const WAIT_MS = 10_000;
 const IDLE_REQUESTS = 4;
 const DAY_MS = 24 * 60 * 60 * 1000;
 

@@ -40,7 +40,7 @@ impl Gateway {
 
     pub async fn call(&self, call: Call) -> Result<Answer, Failure> {
         let patience = match call {
-            Call::Wait => WAIT.unsigned_abs() * 2,
+            Call::Wait => WAIT.unsigned_abs() * 3,
             Call::Report { .. } => Duration::from_secs(30),
             _ => HEARTBEAT.unsigned_abs() * 2,
         };

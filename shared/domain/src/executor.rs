@@ -20,7 +20,7 @@ pub const PATH: &str = "/executor";
 pub const FORMAT: u32 = 1;
 
 /// The longest that [`Call::Wait`] is held.
-pub const WAIT: SignedDuration = SignedDuration::from_secs(15);
+pub const WAIT: SignedDuration = SignedDuration::from_secs(10);
 /// The longest that an executor at work stays silent.
 pub const HEARTBEAT: SignedDuration = SignedDuration::from_secs(5);
 /// How long a job stays its executor's after a word from it.

@@ -29,7 +29,7 @@ use crate::{
 
 /// After each look of a wait, in hundredths of it. Work tends to follow work, so the first are short. There
 /// are few, since each look is a query, and all of them share one request's CPU time.
-const PAUSES: [i32; 14] = [2, 2, 3, 3, 5, 5, 10, 10, 10, 10, 10, 10, 10, 10];
+const PAUSES: [i32; 9] = [3, 4, 6, 12, 15, 15, 15, 15, 15];
 
 /// The tenant's latest receipt, and whether there was work then.
 #[derive(Deserialize)]

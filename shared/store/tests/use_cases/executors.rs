@@ -229,7 +229,7 @@ fn an_idle_executor_stays_online_on_few_queries_and_fewer_writes() {
         assert_eq!(executor.call(Call::Wait).unwrap(), Answer::Nothing);
     }
     assert_eq!(shop.world.runtime.now().duration_since(began), WAIT * 12);
-    assert_eq!((shop.world.calls() - calls, changes() - writes), (12 * 14, 3));
+    assert_eq!((shop.world.calls() - calls, changes() - writes), (12 * 9, 2));
     let listed = block_on(executors::list(&shop.services, system::TENANT, &Paging::new(9, None).unwrap()));
     assert!(listed.unwrap().items[0].is_online);
 }
