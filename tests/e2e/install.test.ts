@@ -29,7 +29,7 @@ describe("a first install", () => {
     const passed = (names) => names.map((name) => ({ name, status: "pass", durationMs: expect.any(Number) }));
     expect(report).toMatchObject({
       status: "pass",
-      changes: 26,
+      changes: 27,
       extensions: ["gcp", "aws", "tailscale"].map((name) => ({ name, status: "disabled" })),
       phases: passed(["preflight", "provision", "deploy", "seed", "verify"]),
       checks: passed(["health", "graphql", "d1", "queue", "kv", "r2"]),

@@ -237,7 +237,7 @@ describe("destroy", () => {
   });
 });
 
-/** Whether the cron takes up an event that is overdue. It leaves the database as it was. */
+/** Whether the cron takes up an event that is overdue. If it does not, the database is left as it was. */
 async function cronSweeps() {
   await sql(
     "INSERT INTO events (tenant_id, id, kind, created_at, due_at) SELECT tenant_id, ?1, 'test', 1, 1 FROM installation",

@@ -3,10 +3,12 @@ use std::collections::BTreeMap;
 use futures::future::try_join_all;
 use futures::try_join;
 use mnemose_domain::system::{INITIALIZED_AT_KEY, TRUSTED_AUDIENCES_KEY, TRUSTED_ISSUER_KEY, VERSION_KEY};
+use mnemose_store::restore;
 use mnemose_store::seed::{self, Seed, Seeded};
 
 use super::Inventory;
 use crate::database::RestDatabase;
+use crate::state::Unfinished;
 use crate::{Installer, Result};
 
 /// What the installer has put inside the database and the `config` namespace.
@@ -26,7 +28,12 @@ impl Installer {
             if !self.release.migrations.iter().all(|name| migrations.contains(name)) {
                 return Ok((migrations, None));
             }
-            let seeded = seed::observe(&RestDatabase { account: &self.account, id }, seed).await?;
+            let database = RestDatabase { account: &self.account, id };
+            let (seeded, is_whole) = try_join!(seed::observe(&database, seed), restore::is_whole(&database))?;
+            // The state says so too, unless it was lost.
+            if seeded.initialized_at.is_some() && !is_whole {
+                return Err(self.cut_short(Unfinished::Restore).into());
+            }
             Ok((migrations, Some(seeded)))
         };
         let ((migrations, seeded), settings) = try_join!(rows, self.observe_settings(inventory))?;

@@ -81,13 +81,16 @@ impl Ownership {
 
 impl Installer {
     pub(crate) fn require_settled(&self, state: &State) -> Result<(), Problem> {
-        let (work, command) = match state.unfinished {
-            None => return Ok(()),
-            Some(Unfinished::Restore) => ("restore", "restore FOLDER"),
-            Some(Unfinished::Destroy) => ("destroy", "destroy"),
+        state.unfinished.map_or(Ok(()), |work| Err(self.cut_short(work)))
+    }
+
+    pub(crate) fn cut_short(&self, work: Unfinished) -> Problem {
+        let (work, command) = match work {
+            Unfinished::Restore => ("restore", "restore FOLDER"),
+            Unfinished::Destroy => ("destroy", "destroy"),
         };
         let cause = format!("a {work} of {} did not finish, so its data is incomplete", self.environment);
-        Err(Problem::new(cause, format!("run `mnemose {command} --env {}` again", self.environment)))
+        Problem::new(cause, format!("run `mnemose {command} --env {}` again", self.environment))
     }
 
     pub(crate) fn open_secrets(&self, state: &State) -> Result<Option<Secrets>, Problem> {

@@ -85,6 +85,19 @@ async fn a_restore_that_is_run_again_backs_up_what_was_written_since() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_killed_restore_is_known_by_its_database_when_the_state_is_lost() {
+    let mut operator = Operator::installed().await;
+    let folder = operator.back_up().await.unwrap();
+    operator.kill_after(FILLING_A_BUCKET, async |operator| operator.restore(&folder).await).await;
+    operator.wire.cloud().lose(Bucket, "mnemose-state-dev");
+    operator.options.adopt = true;
+    assert_says(&refusal(&operator, operator.install()).await, &["a restore of dev did not finish"]);
+
+    operator.restore(&folder).await.unwrap();
+    assert_eq!(operator.words(), ["precious"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_store_that_a_killed_restore_made_anew_does_not_pass_for_the_lost_one() {
     let start = Operator::installed().await;
     let folder = start.back_up().await.unwrap();
