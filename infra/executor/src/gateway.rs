@@ -1,10 +1,9 @@
 //! The executor's one call to the gateway.
 
-use std::error::Error as _;
 use std::time::Duration;
 
 use miette::Diagnostic;
-use mnemose_client::http::client_for;
+use mnemose_client::http::{client_for, root_cause};
 use mnemose_domain::executor::{Answer, Call, Envelope, FORMAT, HEARTBEAT, PATH, WAIT};
 use mnemose_domain::token::Token;
 use url::Url;
@@ -45,8 +44,7 @@ impl Gateway {
             _ => HEARTBEAT.unsigned_abs() * 2,
         };
         let unreachable = |error: reqwest::Error| {
-            let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
-            Failure::Passing(format!("cannot reach {}: {}", self.url, root.unwrap_or(&error)))
+            Failure::Passing(format!("cannot reach {}: {}", self.url, root_cause(&error)))
         };
         let request = self.http.post(self.url.clone()).bearer_auth(self.token.expose()).timeout(patience);
         let response = request.json(&Envelope { format: FORMAT, call }).send().await.map_err(unreachable)?;
